@@ -1,0 +1,1 @@
+"""Prediction on new recordings, and the command line."""

@@ -1,0 +1,151 @@
+"""Finding and deleting every derived copy of a speaker. Recordings are never touched.
+
+Files are recognised by their content, since DVC's cache names them by hash alone. A table that
+holds the speaker is deleted whole; `dvc repro` rebuilds it from the other speakers' cache entries.
+"""
+
+import csv
+import json
+import shutil
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..base.tables import NOTES_KEY, Tables
+from ..model.saved import FORMAT
+from ..runtime import ledger
+from .study import git
+from .submission import SUBMISSION
+
+OUR_CSV_COLUMNS = ({"clip_id", "left_out", "problem"}, {"clip_id", "role", "probability"})
+
+
+@dataclass(frozen=True)
+class Traces:
+    copies: list[Path]  # in the order in which they are deleted
+    models: list[str]
+
+
+def find_traces(study: Path, speaker: str) -> Traces:
+    identities, tables = ledger.identities_of(speaker), Tables(study / "data")
+    outs = [
+        file
+        for folder in (
+            tables.folder,
+            tables.media.parent,
+            tables.features("text").parent,
+            study / "reports",
+            study / "models",
+        )
+        for file in (folder.rglob("*") if folder.name == "models" else folder.glob("*"))
+        if file.is_file()
+    ]
+    files = [*outs, *(file for file in _dvc_cache(study).glob("*/*") if file.is_file())]
+    contents = {file: rows for file in files if (rows := _rows(file)) is not None}
+    clip_ids = {row["clip_id"] for rows in contents.values() for row in rows if row.get("speaker") == speaker}
+    holding = [
+        file for file, rows in contents.items() if any(_is_theirs(row, speaker, clip_ids) for row in rows)
+    ]
+    if not identities and not holding:
+        return Traces([], [])
+    trials = [file for file in (study / SUBMISSION).glob("trial-*.txt") if _first_column(file) & clip_ids]
+    # What killed runs left behind, and the logs of queued ones, may hold anybody.
+    leftovers = [tables.scratch, study / ".dvc/tmp/exps", ledger.temporary_folder(), ledger.probes_folder()]
+    leftovers += [file for file in files if file.suffix in (".part", ".tmp") and file not in holding]
+    # Last go the records that lead to the rest, so that an interrupted run can be repeated.
+    holding.sort(key=lambda file: "speaker" in contents[file][0])
+    copies = [
+        *map(ledger.clip_folder, sorted(identities)),
+        *leftovers,
+        *trials,
+        *holding,
+        ledger.speaker_folder(speaker),
+    ]
+    models = [name for file in files if _learned_from(file, identities) for name in _model_names(study, file)]
+    return Traces([path for path in copies if path.exists()], list(dict.fromkeys(models)))
+
+
+def delete(paths: list[Path]) -> None:
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path, onerror=lambda _, name, __: _unlink(Path(name)))
+        else:
+            _unlink(path)
+
+
+def _unlink(path: Path) -> None:
+    if path.exists():
+        path.chmod(stat.S_IWRITE | stat.S_IREAD)  # DVC's cache is read-only, which stops Windows
+    path.unlink(missing_ok=True)
+
+
+def _dvc_cache(study: Path) -> Path:
+    from dvc.repo import Repo
+
+    with Repo(str(study)) as repo:
+        return Path(repo.cache.local.path)
+
+
+def _is_theirs(row: dict[str, str], speaker: str, clip_ids: set[str]) -> bool:
+    if "speaker" in row:
+        return row["speaker"] == speaker
+    return row.get("clip_id", "") in clip_ids or row.get("clip_id", "").removeprefix("'") in clip_ids
+
+
+def _rows(file: Path) -> list[dict[str, str]] | None:
+    """The distinct clip ids and speakers of a table that cfnet wrote. None for any other file."""
+    with file.open("rb") as opened:
+        start = opened.read(16)
+    if start.startswith(b"\xef\xbb\xbfclip_id,"):
+        with file.open(encoding="utf-8-sig", errors="replace", newline="") as text:
+            reader = csv.DictReader(text)
+            ours = any(columns <= set(reader.fieldnames or ()) for columns in OUR_CSV_COLUMNS)
+            return [{"clip_id": row["clip_id"]} for row in reader] if ours else None
+    try:
+        with pq.ParquetFile(file) as table:
+            if NOTES_KEY not in (metadata := table.metadata.metadata or {}):
+                return None
+            keys = [name for name in ("clip_id", "speaker") if name in table.schema_arrow.names]
+            failed = json.loads(metadata[NOTES_KEY]).get("failures", {})
+            distinct = table.read(keys).group_by(keys).aggregate([]).to_pylist() if keys else []
+            return [*distinct, *({"clip_id": clip_id} for clip_id in failed)]
+    except (pa.ArrowException, OSError):
+        return None
+
+
+def _first_column(file: Path) -> set[str]:
+    return {line.rsplit(",", 3)[0] for line in file.read_text(encoding="utf-8").splitlines()}
+
+
+def _learned_from(file: Path, identities: set[str]) -> bool:
+    with file.open("rb") as opened:
+        if FORMAT.encode() not in opened.read(64):
+            return False
+    return any(
+        identities.intersection(fit["fitted"] + fit["stopping"])
+        for fit in json.loads(file.read_bytes())["fits"]
+    )
+
+
+def _model_names(study: Path, file: Path) -> Iterator[str]:
+    if file.is_relative_to(study / "models"):
+        yield file.parent.relative_to(study).as_posix()
+        return
+    md5 = file.parent.name + file.name
+    references = git(
+        study, "for-each-ref", "--format=%(refname)", "refs/exps", "refs/heads", "refs/tags"
+    ).split()
+    found = (
+        git(study, "grep", "-l", md5, *references, "--", "dvc.lock", check=False).split()
+        if references
+        else []
+    )
+    for reference in found:
+        kind = "experiment" if reference.startswith("refs/exps") else "git revision"
+        yield f"the model of {kind} {reference.removesuffix(':dvc.lock').rpartition('/')[2]}"
+    if not found:
+        yield f"a model in DVC's cache ({md5[:8]})"

@@ -1,0 +1,1 @@
+"""Frozen pretrained encoders. Each owns its preprocessing and pooling."""

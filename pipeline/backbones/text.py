@@ -1,0 +1,44 @@
+"""Words to embeddings."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+from .frozen import Frozen
+
+MAX_TOKENS = 512
+BATCH = 16
+
+
+class TextBackbone(Frozen):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(AutoModel, folder, reduced=False)
+        self.tokenizer = AutoTokenizer.from_pretrained(folder)
+        positions = getattr(self.model.config, "max_position_embeddings", MAX_TOKENS)
+        # RoBERTa's positions begin after its padding index.
+        offset = getattr(getattr(self.model, "embeddings", None), "padding_idx", -1) + 1
+        self.window = min(MAX_TOKENS, self.tokenizer.model_max_length, positions - offset)
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """The mean token of each text. A long text is read in windows, and every token counts alike."""
+        windows = self.tokenizer(
+            list(texts),
+            max_length=self.window,
+            truncation=True,
+            return_overflowing_tokens=True,
+            padding=True,
+            return_tensors="pt",
+        )
+        sums, counts = torch.zeros(len(texts), self.model.config.hidden_size), torch.zeros(len(texts), 1)
+        columns = ("input_ids", "attention_mask", "overflow_to_sample_mapping")
+        for ids, mask, owner in zip(*(windows[name].split(BATCH) for name in columns), strict=True):
+            with self.inference():
+                tokens = self.model(
+                    ids.to(self.device), attention_mask=mask.to(self.device)
+                ).last_hidden_state
+            sums.index_add_(0, owner, (tokens.cpu() * mask[..., None]).sum(dim=1))
+            counts.index_add_(0, owner, mask.sum(dim=1, keepdim=True).float())
+        return np.asarray(sums / counts)

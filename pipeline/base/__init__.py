@@ -1,0 +1,1 @@
+"""Settings and file schemas, which every other group builds on."""

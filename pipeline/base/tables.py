@@ -1,0 +1,165 @@
+"""The Parquet tables that pass between stages: where they lie, and what they hold.
+
+Each carries notes in its metadata: the format version, and whatever its stage adds, such as the
+settings that made it and the clips that failed.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypedDict
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from .errors import UserError
+from .files import atomic, digest_of
+from .machine import anchored
+
+FORMAT_VERSION = 1
+NOTES_KEY = b"cfnet"
+Notes = dict[str, Any]
+
+
+class Tables:
+    """The tables of one run, below one folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.media = folder / "manifest/media.parquet"
+        self.supplied_transcripts = folder / "manifest/transcripts.parquet"
+        self.labels = folder / "manifest/labels.parquet"
+        self.faces = folder / "faces.parquet"
+        self.transcripts = folder / "transcripts.parquet"
+        self.markers = folder / "markers.parquet"
+        self.quality = folder / "quality.parquet"
+        self.speakers = folder / "speakers.parquet"
+        self.scratch = folder / "scratch"
+
+    def backbone(self, kind: str) -> Path:
+        return self.folder / f"backbones/{kind}.json"
+
+    def features(self, modality: str) -> Path:
+        return self.folder / f"features/{modality}.parquet"
+
+
+@dataclass(frozen=True)
+class Media:
+    """A span of a recording. A transcript-only clip has just its id."""
+
+    clip_id: str
+    folder: str | None = None
+    path: str | None = None
+    start: float = 0.0
+    end: float = 0.0
+    region: list[float] | None = None
+    has_video: bool = False
+    has_audio: bool = False
+    digest: str | None = None
+    synthetic: bool = False
+    warning: str | None = None
+    failure: str | None = None
+    thinned: bool = True  # to max_frames; prediction lifts the cap for a long recording
+
+    @property
+    def file(self) -> Path:
+        return anchored(self.folder or "") / (self.path or "")
+
+    @property
+    def duration(self) -> float:
+        return self.end - self.start
+
+
+class Chunk(TypedDict):
+    start: float
+    end: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Transcript:
+    clip_id: str
+    text: str = ""
+    origin: str | None = None
+    language: str | None = None
+    chunks: list[Chunk] = field(default_factory=list)
+
+
+def identity(clip: Media, transcript: Transcript) -> str:
+    """What names a clip in the cache and in a model, without giving its id away."""
+    return clip.digest or digest_of(clip.clip_id, transcript.text)
+
+
+TEXT, NUMBER, COUNT, FLAG = pa.string(), pa.float64(), pa.int64(), pa.bool_()
+SPANS = pa.list_(pa.struct({"start": NUMBER, "end": NUMBER}))
+CHUNKS = pa.list_(pa.struct({"start": NUMBER, "end": NUMBER, "text": TEXT}))
+MEDIA = pa.schema(
+    {"clip_id": TEXT, "folder": TEXT, "path": TEXT, "start": NUMBER, "end": NUMBER}
+    | {"region": pa.list_(NUMBER), "has_video": FLAG, "has_audio": FLAG, "digest": TEXT}
+    | {"synthetic": FLAG, "warning": TEXT, "failure": TEXT, "thinned": FLAG}
+)
+TRANSCRIPTS = pa.schema({"clip_id": TEXT, "text": TEXT, "origin": TEXT, "language": TEXT, "chunks": CHUNKS})
+LABELS = pa.schema(
+    {"clip_id": TEXT, "speaker": TEXT, "label": pa.int8(), "split": TEXT}
+    | {"certainty": NUMBER, "prompt": TEXT, "segments": SPANS}
+)
+
+
+@contextmanager
+def table_writer(path: Path, schema: pa.Schema, notes: Notes) -> Iterator[pq.ParquetWriter]:
+    """Stream a table to disk. `notes` is stored last, so it may grow on the way."""
+    words = [column.name for column in schema if column.type == TEXT]
+    with (
+        atomic(path) as partial,
+        partial.open("wb") as file,
+        pq.ParquetWriter(
+            file,
+            schema,
+            compression="none",
+            use_dictionary=words,
+            write_statistics=words,
+            write_page_checksum=True,
+        ) as writer,
+    ):
+        yield writer
+        writer.add_key_value_metadata({NOTES_KEY: json.dumps({"format": FORMAT_VERSION} | notes)})
+
+
+def write_rows(path: Path, schema: pa.Schema, rows: Iterable[dict[str, Any]], **notes: Any) -> None:
+    with table_writer(path, schema, notes) as writer:
+        writer.write_table(pa.Table.from_pylist(list(rows), schema))
+
+
+def open_table(path: Path) -> pq.ParquetFile:
+    if not path.is_file():
+        raise UserError(f"{path} is missing. Run `dvc repro` to make it.")
+    table = pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False)
+    if _notes(table).get("format", 0) > FORMAT_VERSION:
+        raise UserError(f"{path} was written by a newer cfnet. Upgrade cfnet to read it.")
+    return table
+
+
+def _notes(table: pq.ParquetFile) -> Notes:
+    notes: Notes = json.loads((table.metadata.metadata or {}).get(NOTES_KEY, "{}"))
+    return notes
+
+
+def read_notes(path: Path) -> Notes:
+    with open_table(path) as table:
+        return _notes(table)
+
+
+def read_rows(path: Path, columns: Sequence[str] | None = None) -> list[dict[str, Any]]:
+    with open_table(path) as table:
+        rows: list[dict[str, Any]] = table.read(columns).to_pylist()
+    return rows
+
+
+def read_media(path: Path) -> list[Media]:
+    return [Media(**row) for row in read_rows(path)]
+
+
+def read_transcripts(path: Path) -> list[Transcript]:
+    return [Transcript(**row) for row in read_rows(path)]

@@ -1,0 +1,1 @@
+"""One reader per corpus layout, all feeding one validated manifest."""

@@ -1,0 +1,101 @@
+"""A CSV or Excel file to numbered rows of text, below its header."""
+
+import csv
+import datetime
+import io
+import re
+import unicodedata
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..base.errors import UserError
+
+Rows = list[tuple[int, list[str]]]
+SEPARATORS = ",;\t|"
+HEADER_WITHIN_ROWS = 50
+KEY_COLUMNS = {"speaker", "path", "transcript", "clip_id", "label", "split"}
+
+
+def column_name(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.strip().lower())
+
+
+def read_grid(path: Path) -> tuple[list[str], Rows]:
+    """The header and the non-empty rows below it, numbered as a spreadsheet shows them."""
+    if path.suffix.lower() == ".xlsx":
+        readings = list(_sheets(path))
+    else:
+        text = _text(path)
+        readings = [_csv_rows(text, max(SEPARATORS, key=lambda mark: _header_fit(text, mark)), path)]
+    for rows in readings:
+        for index, row in enumerate(rows[:HEADER_WITHIN_ROWS]):
+            if _known_columns(row) >= 2:
+                cleaned = enumerate(([_clean(cell) for cell in row] for row in rows), start=1)
+                (_, header), *body = list(cleaned)[index:]
+                return header, [(n, cells) for n, cells in body if any(cells) and cells != header]
+    raise UserError(
+        f"{path} has no header row. Name its columns: speaker, and path or transcript, "
+        "such as `path,speaker,label`."
+    )
+
+
+def _clean(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff")
+
+
+def _known_columns(row: list[str]) -> int:
+    return len(KEY_COLUMNS.intersection(map(column_name, row)))
+
+
+def _header_fit(text: str, separator: str) -> int:
+    lines = text.splitlines()[:HEADER_WITHIN_ROWS]
+    return max((_known_columns(line.replace('"', "").split(separator)) for line in lines), default=0)
+
+
+def _text(path: Path) -> str:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise UserError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8", or as clips.xlsx.')
+    return text
+
+
+def _csv_rows(text: str, separator: str, path: Path) -> list[list[str]]:
+    csv.field_size_limit(2**31 - 1)
+    # Strict, because an unclosed quote would otherwise swallow the rows below it.
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    rows: list[list[str]] = []
+    try:
+        rows.extend(reader)
+    except csv.Error as error:
+        raise UserError(
+            f"{path} row {len(rows) + 1}: a quotation mark is out of place ({error}). "
+            'Put the whole cell in quotes and double those inside it: """No,"" she said".'
+        ) from None
+    return rows
+
+
+def _sheets(path: Path) -> Iterator[list[list[str]]]:
+    import openpyxl
+
+    try:
+        workbook = openpyxl.load_workbook(path, data_only=True)
+    except (zipfile.BadZipFile, KeyError):
+        raise UserError(f"{path} is not an Excel workbook. Save it again as .xlsx.") from None
+    for sheet in workbook.worksheets:
+        yield [[_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
+
+
+def _shown(value: object, number_format: str) -> str:
+    """An Excel value as its cell shows it."""
+    if isinstance(value, datetime.time) and "s" not in number_format.lower():
+        # Excel takes a typed 1:30 for hours and minutes. This form is refused as a time.
+        return f"{value:%H:%M} (hours and minutes?)"
+    if isinstance(value, datetime.timedelta):
+        return str(value.total_seconds())
+    if isinstance(value, int | float) and not isinstance(value, bool) and value == int(value):
+        return str(int(value)).zfill(len(number_format) if set(number_format) == {"0"} else 0)
+    return "" if value is None else str(value)

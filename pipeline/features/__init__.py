@@ -1,0 +1,1 @@
+"""Per-clip extraction through the cache, and the tables that it fills."""

@@ -1,0 +1,106 @@
+"""What was found in each clip, what went wrong with it, and whether it is left out."""
+
+from collections import Counter
+from typing import Any
+
+import pyarrow as pa
+
+from ..base.errors import listed
+from ..base.params import MODALITIES
+from ..base.tables import (
+    COUNT,
+    FLAG,
+    NUMBER,
+    TEXT,
+    Tables,
+    open_table,
+    read_media,
+    read_notes,
+    read_rows,
+    write_rows,
+)
+
+QUALITY = pa.schema(
+    {
+        "clip_id": TEXT,
+        "duration": NUMBER,
+        "face_share": NUMBER,
+        "several_faces": FLAG,
+        "audio_level_db": NUMBER,
+    }
+    | {"words": COUNT, "left_out": FLAG, "problem": TEXT}
+)
+FEW_FACES_SHARE = 0.5
+SILENT_DB = -60.0
+
+
+def assess_quality(tables: Tables) -> list[dict[str, Any]]:
+    faces, markers = (
+        {row["clip_id"]: row for row in read_rows(path)} for path in (tables.faces, tables.markers)
+    )
+    features = [tables.features(modality) for modality in MODALITIES]
+    notes = [read_notes(path) for path in (tables.faces, tables.transcripts, tables.markers, *features)]
+    embedded = set()
+    for path in features:
+        with open_table(path) as table:
+            for batch in table.iter_batches(columns=["clip_id"]):
+                embedded.update(batch["clip_id"].unique().to_pylist())
+    rows = []
+    for clip in read_media(tables.media):
+        face, marks = faces.get(clip.clip_id, {}), markers[clip.clip_id]
+        row = {
+            "clip_id": clip.clip_id,
+            "duration": clip.duration or None,
+            "face_share": face["found"] / max(1, face["frames"]) if face else None,
+            "several_faces": face.get("several"),
+            "audio_level_db": marks["level_db"],
+            "words": int(marks["words"] or 0),
+        }
+        failures = [clip.failure, *(each.get("failures", {}).get(clip.clip_id) for each in notes)]
+        if not any(failures) and clip.clip_id not in embedded:
+            failures = ["has no face, sound or words; check the recording and the span"]
+        warnings = [
+            clip.warning,
+            face.get("warning"),
+            *(each.get("warnings", {}).get(clip.clip_id) for each in notes),
+        ]
+        problems = (
+            failures if any(failures) else warnings + _findings(row, clip.has_video and not clip.has_audio)
+        )
+        problem = "; ".join(dict.fromkeys(filter(None, problems)))
+        rows.append(row | {"left_out": any(failures), "problem": problem or None})
+    write_rows(tables.quality, QUALITY, rows)
+    return rows
+
+
+def _findings(row: dict[str, Any], mute: bool) -> list[str]:
+    share, level = row["face_share"], row["audio_level_db"]
+    findings = {
+        "no face": share == 0,
+        "face in under half of the frames": share is not None and 0 < share < FEW_FACES_SHARE,
+        "several faces": row["several_faces"],
+        "no audio": mute,
+        "silent": level is not None and level < SILENT_DB,
+        "no words": not row["words"],
+    }
+    return [finding for finding, found in findings.items() if found]
+
+
+def problem_counts(rows: list[dict[str, Any]]) -> dict[str, int]:
+    """How many clips have each kind of problem. It names no clip."""
+    kinds = Counter(
+        kind
+        for row in rows
+        if row["problem"]
+        for kind in (
+            ["left out"] if row["left_out"] else {part.split(":")[0] for part in row["problem"].split("; ")}
+        )
+    )
+    return dict(sorted(kinds.items()))
+
+
+def summary(rows: list[dict[str, Any]]) -> str:
+    minutes = sum(row["duration"] or 0 for row in rows) / 60
+    found = ", ".join(f"{kind}: {count}" for kind, count in problem_counts(rows).items()) or "no problems"
+    left_out = [f"left out: {row['clip_id']} {row['problem']}" for row in rows if row["left_out"]]
+    return listed(f"{len(rows)} clips, {minutes:.1f} minutes; {found}", left_out)

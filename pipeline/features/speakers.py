@@ -1,0 +1,62 @@
+"""Per-speaker normalisation (section 3.2 of the paper), shrunk towards the training mean."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from ..base.params import STREAMS, NormaliseParams
+from ..base.tables import COUNT, FLAG, NUMBER, TEXT, Tables, read_notes, read_rows, write_rows
+from .embeddings import read_clips
+
+# Unlabelled clips are summed apart, so that they never reach training through a speaker's mean.
+SPEAKERS = pa.schema(
+    {"speaker": TEXT, "modality": TEXT, "labelled": FLAG, "clips": COUNT, "sum": pa.list_(NUMBER)}
+)
+
+
+@dataclass
+class Speakers:
+    params: NormaliseParams
+    totals: dict[tuple[str, str], tuple[int, np.ndarray]] = field(default_factory=dict)
+
+    def add(self, speaker: str, modality: str, clips: int, total: np.ndarray) -> None:
+        had_clips, had_total = self.totals.get((speaker, modality), (0, 0))
+        self.totals[speaker, modality] = (had_clips + clips, had_total + total)
+
+    def centre(self, speaker: str, modality: str, training_mean: np.ndarray) -> np.ndarray:
+        """What to subtract from each of the speaker's steps."""
+        if self.params.method == "none":
+            return np.zeros_like(training_mean)
+        clips, total = self.totals[speaker, modality]
+        prior = self.params.prior_clips
+        return np.asarray((total + prior * training_mean) / (clips + prior), np.float32)
+
+
+def sum_speakers(tables: Tables, params: NormaliseParams) -> None:
+    labels = {row["clip_id"]: row for row in read_rows(tables.labels, ["clip_id", "speaker", "label"])}
+    left_out = {row["clip_id"] for row in read_rows(tables.quality) if row["left_out"]}
+    groups: dict[bool, Speakers] = defaultdict(lambda: Speakers(params))
+    for modality in STREAMS:
+        for clip_id, _, steps in read_clips(tables.features(modality)):
+            if clip_id not in left_out:
+                row = labels[clip_id]
+                groups[row["label"] is not None].add(
+                    row["speaker"], modality, 1, steps.mean(axis=0, dtype=float)
+                )
+    rows = (
+        {"speaker": speaker, "modality": modality, "labelled": labelled, "clips": clips, "sum": total}
+        for labelled, group in groups.items()
+        for (speaker, modality), (clips, total) in group.totals.items()
+    )
+    write_rows(tables.speakers, SPEAKERS, rows, settings=params.model_dump())
+
+
+def read_speakers(path: Path, labelled_only: bool) -> Speakers:
+    speakers = Speakers(NormaliseParams(**read_notes(path)["settings"]))
+    for row in read_rows(path):
+        if row["labelled"] or not labelled_only:
+            speakers.add(row["speaker"], row["modality"], row["clips"], np.array(row["sum"]))
+    return speakers

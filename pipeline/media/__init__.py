@@ -1,0 +1,1 @@
+"""Recordings to frames, samples and face crops."""

@@ -1,0 +1,1 @@
+"""CF-Net, the linear anchor, their training and their saved form."""

@@ -1,0 +1,111 @@
+"""Examples to speaker-normalised tensors."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..features.speakers import Speakers
+from ..features.store import Stream
+from .dataset import Example
+
+SCORING_STEPS = 4096  # padded steps in a batch that is only scored
+RESIDENT_SHARE = 0.15  # of a GPU's memory, for features; four seeds may share the GPU
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The steps of a batch's clips, end to end, and their places in a padded [time, clip] grid."""
+
+    values: Tensor  # [steps, width]
+    real: Tensor  # [time, clip]: false on padding, which always follows a clip's steps
+    forward: Tensor  # [time, clip]: each clip's steps in order
+    backward: Tensor  # [time, clip]: the same from last to first
+    from_forward: Tensor  # [steps]: where each lies in the flattened grid
+    from_backward: Tensor
+
+    @classmethod
+    def of(cls, values: Tensor, lengths: Sequence[int], longest: int) -> "Steps":
+        counts, time = np.array(lengths), np.arange(longest)[:, None]
+        starts, real = np.cumsum(counts) - counts, time < counts
+        clip = np.repeat(np.arange(len(counts)), counts)
+        place = np.arange(len(clip)) - starts[clip]
+        grids = real, (starts + time) * real, (starts + counts - 1 - time) * real
+        places = place * len(counts) + clip, (counts[clip] - 1 - place) * len(counts) + clip
+        return cls(values, *(torch.from_numpy(each).to(values.device) for each in (*grids, *places)))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A modality that no clip of the batch has is absent."""
+
+    size: int
+    streams: dict[str, Steps]
+    text: Tensor | None = None
+    has_text: Tensor | None = None
+
+
+class Batcher:
+    def __init__(
+        self,
+        streams: dict[str, Stream],
+        speakers: Speakers,
+        means: dict[str, np.ndarray],
+        device: torch.device,
+    ) -> None:
+        self.streams, self.speakers, self.means, self.device = streams, speakers, means, device
+        self._resident: dict[tuple[str, range], Tensor] = {}
+        on_gpu = device.type == "cuda"
+        self._room = RESIDENT_SHARE * torch.cuda.mem_get_info(device)[0] if on_gpu else 0.0
+
+    def __call__(self, examples: Sequence[Example]) -> Batch:
+        longest = max(example.length for example in examples)
+        streams = {}
+        for name in self.means:
+            if having := [example for example in examples if name in example.steps]:
+                lengths = [len(example.steps.get(name, ())) for example in examples]
+                streams[name] = Steps.of(
+                    torch.cat([self._centred(each, name) for each in having]), lengths, longest
+                )
+        some = next((example.text for example in examples if example.text is not None), None)
+        if some is None:
+            return Batch(len(examples), streams)
+        text = np.stack(
+            [np.zeros_like(some) if example.text is None else example.text for example in examples]
+        )
+        has_text = torch.tensor([example.text is not None for example in examples], device=self.device)
+        return Batch(len(examples), streams, torch.from_numpy(text).to(self.device), has_text)
+
+    def _centred(self, example: Example, name: str) -> Tensor:
+        key = (name, example.steps[name])
+        if key in self._resident:
+            return self._resident[key]
+        centre = self.speakers.centre(example.speaker, name, self.means[name])
+        steps = torch.from_numpy(np.subtract(self.streams[name].read(example.steps[name]), centre)).to(
+            self.device
+        )
+        if steps.nbytes <= self._room:
+            self._resident[key] = steps
+            self._room -= steps.nbytes
+        return steps
+
+
+def training_batches(
+    lengths: np.ndarray, size: int, buckets: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """Shuffled batches. Every `buckets` of them share out their clips by length, which saves padding."""
+    order = rng.permutation(len(lengths))
+    pools = np.split(order, range(size * buckets, len(order), size * buckets))
+    order = np.concatenate([pool[np.argsort(lengths[pool], kind="stable")] for pool in pools])
+    batches = np.split(order, range(size, len(order), size))
+    return [batches[index] for index in rng.permutation(len(batches))]
+
+
+def scoring_batches(examples: Sequence[Example]) -> Iterator[list[int]]:
+    order = sorted(range(len(examples)), key=lambda index: -examples[index].length)
+    while order:
+        size = max(1, SCORING_STEPS // max(1, examples[order[0]].length))
+        yield order[:size]
+        order = order[size:]

@@ -1,0 +1,125 @@
+"""The extracted tables, as examples that a model can read."""
+
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ..base.files import private_folder
+from ..base.params import MODALITIES, STREAMS
+from ..base.tables import Tables, identity, read_media, read_rows, read_transcripts
+from ..features.embeddings import read_clips
+from ..features.markers import MARKERS, PAUSE_MARKERS, WORD_MARKERS, Markers
+from ..features.speakers import read_speakers
+from ..features.store import Stream
+
+MARKERS_OF = {
+    "visual": (),
+    "audio": (*PAUSE_MARKERS, "words_per_second"),
+    "text": (*WORD_MARKERS, "words_per_second"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A clip, or a window of one."""
+
+    clip_id: str
+    identity: str
+    speaker: str
+    start: float = 0.0
+    end: float = 0.0
+    steps: dict[str, range] = field(default_factory=dict)  # rows of each stream that it has
+    text: np.ndarray | None = None
+    words: str = ""
+    markers: Markers = field(default_factory=dict)
+    prompt: str | None = None
+    label: int | None = None
+    certainty: float | None = None
+    split: str | None = None
+
+    @property
+    def modalities(self) -> list[str]:
+        return [*self.steps, *(["text"] if self.text is not None else [])]
+
+    @property
+    def length(self) -> int:
+        return max(map(len, self.steps.values()), default=0)
+
+    def only(self, modalities: Collection[str]) -> "Example":
+        """The example as it would be if it had never had the other modalities."""
+        lost = {
+            name
+            for modality in self.modalities
+            if modality not in modalities
+            for name in MARKERS_OF[modality]
+        }
+        return replace(
+            self,
+            steps={name: rows for name, rows in self.steps.items() if name in modalities},
+            text=self.text if "text" in modalities else None,
+            words=self.words if "text" in modalities else "",
+            markers={name: value for name, value in self.markers.items() if name not in lost},
+        )
+
+
+class Dataset:
+    def __init__(self, tables: Tables, labelled_only: bool) -> None:
+        self.media = {clip.clip_id: clip for clip in read_media(tables.media)}
+        self.transcripts = {words.clip_id: words for words in read_transcripts(tables.transcripts)}
+        self.labels, self.quality, markers = map(
+            _by_clip, map(read_rows, (tables.labels, tables.quality, tables.markers))
+        )
+        self.speakers = read_speakers(tables.speakers, labelled_only)
+        self.streams: dict[str, Stream] = {
+            name: Stream(tables.features(name), tables.scratch / name) for name in STREAMS
+        }
+        texts = {clip_id: steps[0] for clip_id, _, steps in read_clips(tables.features("text"))}
+        self.examples = [
+            Example(
+                identity=identity(clip, self.transcripts[clip_id]),
+                start=clip.start,
+                end=clip.end,
+                steps={
+                    name: stream.rows[clip_id]
+                    for name, stream in self.streams.items()
+                    if clip_id in stream.rows
+                },
+                text=texts.get(clip_id),
+                words=self.transcripts[clip_id].text,
+                markers={name: markers[clip_id][name] for name in MARKERS},
+                **{
+                    key: self.labels[clip_id][key]
+                    for key in ("clip_id", "speaker", "prompt", "label", "certainty", "split")
+                },
+            )
+            for clip_id, clip in self.media.items()
+            if not self.quality[clip_id]["left_out"]
+            and not (labelled_only and self.labels[clip_id]["label"] is None)
+        ]
+        widths = {name: stream.width for name, stream in self.streams.items()}
+        widths["text"] = len(next(iter(texts.values()), ()))
+        self.widths: dict[str, int] = {name: widths[name] for name in MODALITIES if widths[name]}
+
+    def usable(self, modalities: Collection[str]) -> list[Example]:
+        return [kept for example in self.examples if (kept := example.only(modalities)).modalities]
+
+
+@contextmanager
+def open_dataset(tables: Tables, labelled_only: bool = False) -> Iterator[Dataset]:
+    private_folder(tables.scratch)
+    try:
+        yield Dataset(tables, labelled_only)
+    finally:
+        shutil.rmtree(tables.scratch, ignore_errors=True)
+
+
+def labels_of(examples: list[Example]) -> np.ndarray:
+    return np.array([example.label for example in examples], dtype=int)
+
+
+def _by_clip(rows: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    return {row["clip_id"]: row for row in rows}
