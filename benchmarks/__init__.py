@@ -1,0 +1,1 @@
+"""The product beside a plain implementation. docs/speed.md has the figures."""

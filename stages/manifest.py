@@ -19,6 +19,8 @@ def main() -> None:
     manifest.write(TABLES)
     speakers = {clip.speaker for clip in manifest.clips}
     say(f"{len(manifest.clips)} clips of {len(speakers)} speakers, {len(labelled)} labelled")
+    if own := dict.fromkeys(name for clip in manifest.clips for name in clip.extra):
+        say(f"Kept only for breakdowns: {', '.join(own)}")
     for clip_id, why in failures.items():
         say(f"left out: {clip_id} {why}")
 

@@ -46,7 +46,8 @@ def find_traces(study: Path, speaker: str) -> Traces:
     ]
     files = [*outs, *(file for file in _dvc_cache(study).glob("*/*") if file.is_file())]
     contents = {file: rows for file in files if (rows := _rows(file)) is not None}
-    clip_ids = {row["clip_id"] for rows in contents.values() for row in rows if row.get("speaker") == speaker}
+    theirs = [row for rows in contents.values() for row in rows if row.get("speaker") == speaker]
+    clip_ids = {row["clip_id"] for row in theirs if "clip_id" in row}
     holding = [
         file for file, rows in contents.items() if any(_is_theirs(row, speaker, clip_ids) for row in rows)
     ]

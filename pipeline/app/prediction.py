@@ -16,14 +16,7 @@ from ..corpus.manifest import Manifest
 from ..evaluation.predictions import prediction_rows
 from ..evaluation.scorer import Scorer, Stretch
 from ..evaluation.windows import piece_spans
-from ..features.audio import embed_audio
-from ..features.faces import find_faces
-from ..features.markers import measure_markers
-from ..features.quality import assess_quality
-from ..features.speakers import sum_speakers
-from ..features.text import embed_text
-from ..features.transcripts import transcribe
-from ..features.visual import embed_visual
+from ..features.extraction import extract
 from ..model.dataset import open_dataset
 from ..model.decision import THRESHOLD
 from ..model.saved import Description, SavedModel
@@ -69,14 +62,7 @@ def _extract(clips: list[Clip], about: Description, tables: Tables) -> None:
         # A backbone without a commit is skipped, which spares what the model does not read.
         wanted = needed[kind] and (kind in about.widths or (kind == "transcribe" and "text" in about.widths))
         write_backbone(tables.backbone(kind), restore(backbone) if wanted else replace(backbone, commit=None))
-    find_faces(tables, settings.faces)
-    embed_visual(tables)
-    embed_audio(tables, settings.audio)
-    transcribe(tables, settings.transcribe)
-    embed_text(tables)
-    measure_markers(tables)
-    assess_quality(tables)
-    sum_speakers(tables, settings.normalise)
+    extract(tables, settings.faces, settings.audio, settings.transcribe, settings.normalise)
 
 
 def _explain(scorer: Scorer, rows: list[dict[str, Any]]) -> None:

@@ -23,7 +23,7 @@ class Loader(yaml.CSafeLoader):
     """The safe loader, and the one Python tag that the release uses."""
 
 
-Loader.add_constructor("tag:yaml.org,2002:python/tuple", lambda loader, node: loader.construct_sequence(node))
+Loader.add_constructor("tag:yaml.org,2002:python/tuple", Loader.construct_yaml_seq)  # type: ignore[type-var]
 # Times and ids stay as written: YAML 1.1 would read the speaker 0123 as octal.
 Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: node.value)
 

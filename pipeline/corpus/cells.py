@@ -3,6 +3,7 @@
 import re
 
 NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)"
+EXPONENT = r"(?:[eE][-+]?\d\d?)?"
 TIME = rf"(?:\d+:){{0,2}}{NUMBER}"
 LABELS = dict.fromkeys(("1", "yes", "y", "true"), 1) | dict.fromkeys(("0", "no", "n", "false"), 0)
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
@@ -11,13 +12,13 @@ SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "tes
 
 
 def number(cell: str) -> float:
-    if not re.fullmatch(NUMBER, cell):
+    if not re.fullmatch(NUMBER + EXPONENT, cell):
         raise ValueError("write a number, such as 2.5")
     return float(cell.replace(",", "."))
 
 
 def seconds(cell: str) -> float:
-    if not re.fullmatch(TIME, cell):
+    if not re.fullmatch(TIME + EXPONENT, cell):
         raise ValueError("write seconds, such as 75.5, or h:mm:ss, such as 0:01:15.5")
     parts = [number(part) for part in cell.split(":")]
     if any(part >= 60 for part in parts[1:]):
@@ -30,6 +31,11 @@ def label(cell: str) -> int:
     if word not in LABELS:
         raise ValueError("write 1 or 0 (or yes/no, TRUE/FALSE), or leave it empty")
     return LABELS[word]
+
+
+def prompt(cell: str) -> str:
+    """pandas writes the question 4 as 4.0 when the column has a gap."""
+    return re.sub(r"^(\d+)\.0$", r"\1", cell)
 
 
 def split(cell: str) -> str:

@@ -42,5 +42,5 @@ def check_sample_folder(clips: Sequence[Clip], media: Sequence[Media], sample: s
         if clip.folder == folder and not (recording.synthetic or recording.failure):
             raise UserError(
                 f"{clip.where}: {clip.clip_id} is not synthetic, and git tracks {sample}/clips.csv. "
-                f"Keep your own clips in another folder, name it in data.root, and run `git restore {sample}`."
+                f"Keep your own clips in another folder, name it in data.root, and `git restore {sample}`."
             )

@@ -13,7 +13,7 @@ class Clip:
     speaker: str
     folder: Path
     path: str | None = None
-    typed: bool = False  # by a person, so that a missing file is most likely a slip in the table
+    typed: bool = False  # by a person, who can mend the table; a release is taken as it is
     start: float | None = None
     end: float | None = None
     region: list[float] | None = None

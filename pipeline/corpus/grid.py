@@ -41,7 +41,7 @@ def read_grid(path: Path) -> tuple[list[str], Rows]:
 
 
 def _clean(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff")
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip().strip("\u200b\ufeff")
 
 
 def _known_columns(row: list[str]) -> int:

@@ -59,9 +59,10 @@ class Manifest:
                     f"{clip.where}: start ({media.start:g} s) is past the end of {clip.path} "
                     f"({recording.duration:.1f} s); times are in seconds, or h:mm:ss"
                 )
-            elif recording.digest and any(
-                end <= media.start or start >= (clip.end or float("inf"))
-                for start, end in clip.segments or ()
+            elif (
+                clip.typed
+                and recording.digest
+                and any(end <= media.start or start >= media.end for start, end in clip.segments or ())
             ):
                 problems.append(
                     f"{clip.where}: a segment lies outside the clip; "

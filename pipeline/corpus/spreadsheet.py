@@ -21,7 +21,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "split": cells.split,
     "certainty": cells.certainty,
     "segments": cells.segments,
-    "prompt": str,
+    "prompt": cells.prompt,
 }
 COLUMNS = {"path", "clip_id", "speaker", "transcript", *PARSERS}
 NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null"}  # how R, Excel and pandas write an empty cell

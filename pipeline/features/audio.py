@@ -25,7 +25,7 @@ def embed_audio(tables: Tables, params: AudioParams) -> None:
     backbone = read_backbone(tables.backbone("audio"))
     jobs = {}
     for clip in read_media(tables.media):
-        if clip.has_audio:
+        if clip.has_audio and backbone.commit:
             step, folder = params.step(clip.duration, clip.thinned), files_of(backbone)
             entry = entry_path(str(clip.digest), "audio", CODE, backbone.commit, params.layer, step)
             compute = partial(_embed, clip.file, clip, step, params.layer, folder, backbone.commit)

@@ -62,6 +62,7 @@ def crops_job(clip: Media, params: FacesParams) -> Job:
 
 def _write_crops(file: Path, clip: Media, params: FacesParams, step: float, entry: Path) -> None:
     import cv2
+    import torch
 
     from ..media.decode import Decoder
     from ..media.tracker import Sighting, Tracker, crop, smoothed
@@ -74,6 +75,7 @@ def _write_crops(file: Path, clip: Media, params: FacesParams, step: float, entr
         return {"time": seen.time, "box": seen.box.tolist(), "found": True, "image": image}
 
     cv2.setNumThreads(1)
+    torch.set_num_threads(1)  # the count changes rounding, and so the crops
     decoder, tracker = Decoder(file), Tracker(clip.region)
     sightings = (tracker.follow(time, image) for time, image in decoder.frames(clip.start, clip.end, step))
     rows = map(row, smoothed(sightings, params.smooth_seconds))

@@ -31,7 +31,7 @@ QUALITY = pa.schema(
     | {"words": COUNT, "left_out": FLAG, "problem": TEXT}
 )
 FEW_FACES_SHARE = 0.5
-SILENT_DB = -60.0
+SILENT_DB = -70.0
 
 
 def assess_quality(tables: Tables) -> list[dict[str, Any]]:

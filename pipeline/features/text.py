@@ -21,7 +21,7 @@ def embed_text(tables: Tables) -> None:
         for clip, transcript in zip(
             read_media(tables.media), read_transcripts(tables.transcripts), strict=True
         )
-        if transcript.text
+        if transcript.text and backbone.commit
     }
     gather(tables.features("text"), jobs, run_jobs("embed_text", jobs, CODE), backbone=asdict(backbone))
 

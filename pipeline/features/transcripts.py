@@ -29,7 +29,7 @@ def transcribe(tables: Tables, params: TranscribeParams) -> None:
     rows = {each.clip_id: asdict(each) for each in read_transcripts(tables.supplied_transcripts)}
     jobs = {}
     for clip in read_media(tables.media):
-        if clip.has_audio and not rows[clip.clip_id]["text"]:
+        if clip.has_audio and not rows[clip.clip_id]["text"] and backbone.commit:
             folder = files_of(backbone)
             entry = entry_path(str(clip.digest), "words", CODE, backbone.commit, params.language)
             compute = partial(_transcribe, clip.file, clip, params.language, folder, backbone.commit)

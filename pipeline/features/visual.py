@@ -24,7 +24,7 @@ def embed_visual(tables: Tables) -> None:
     found = {row["clip_id"]: row["found"] for row in read_rows(tables.faces)}
     jobs = {}
     for clip in read_media(tables.media):
-        if found.get(clip.clip_id):
+        if found.get(clip.clip_id) and backbone.commit:
             crops, folder = faces.crops_job(clip, params), files_of(backbone)
             entry = entry_path(str(clip.digest), "visual", CODE, crops.entry.name, backbone.commit)
             compute = partial(_embed, crops, folder, backbone.commit)

@@ -19,6 +19,11 @@ Result = TypeVar("Result")
 WORKER_BYTES = 2 * 2**30
 WORKERS_PER_ACCELERATOR = 4  # enough to keep it fed while the others read and decode
 IDLE_SECONDS = 120
+WORKER_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",  # or loky takes a loaded model for a leak, and restarts its worker
+}
 
 
 def share_cores(tasks: int, accelerated: bool) -> tuple[int, int]:
@@ -45,9 +50,12 @@ def local_pool(workers: int) -> Iterator[Executor]:
     """Spawned workers, which keep their imports between uses and need no `__main__` guard."""
     import loky
 
-    environment = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
     pool = loky.get_reusable_executor(
-        workers, timeout=IDLE_SECONDS, initializer=_follow_parent, initargs=(os.getpid(),), env=environment
+        workers,
+        timeout=IDLE_SECONDS,
+        initializer=_follow_parent,
+        initargs=(os.getpid(),),
+        env=WORKER_ENVIRONMENT,
     )
     try:
         yield pool

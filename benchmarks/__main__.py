@@ -1,0 +1,49 @@
+"""Time the product, and print Markdown tables. Run it on an otherwise idle machine."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from tests.corpora import params_with
+
+from . import scaling, side_by_side
+from .inputs import random_backbones
+from .measure import ROOT, hardware
+
+PARTS = ("extraction", "training", "lengths", "sizes")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:2], help="what to time")
+    parser.add_argument(
+        "--recordings", type=Path, default=ROOT / "data/sample", help="a folder of talking heads"
+    )
+    parser.add_argument("--heights", nargs="+", type=int, default=[480, 720, 1080], help="of the videos")
+    parser.add_argument(
+        "--minutes", type=int, default=2, help="of video at each height; a GPU needs 100 or more"
+    )
+    parser.add_argument("--epochs", type=int, default=3, help="of each training run; a GPU needs 30")
+    parser.add_argument("--audio-model", default=params_with().audio.stand_in, help="of HuBERT's shape")
+    parser.add_argument("--random-weights", action="store_true", help="download nothing")
+    options = parser.parse_args()
+    print(hardware())
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, recordings = Path(scratch).resolve(), options.recordings.resolve()
+        models = random_backbones(folder) if options.random_weights else {"audio__model": options.audio_model}
+        params = params_with(data__root="corpus", **models)
+        if "extraction" in options.parts:
+            for height in options.heights:
+                side_by_side.extraction(folder / f"{height}p", params, recordings, height, options.minutes)
+        if "training" in options.parts:
+            side_by_side.training(folder / "training", options.epochs)
+        if "lengths" in options.parts:
+            scaling.lengths(folder / "lengths", params, recordings)
+        if "sizes" in options.parts:
+            scaling.corpus_sizes(folder / "sizes")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""Each stage beside its plain counterpart: the same clips, frames and device, one after the other."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from pipeline.base.params import Params
+from pipeline.base.tables import Tables, read_rows
+from pipeline.features.embeddings import read_clips
+from pipeline.media.detector import overlap
+from pipeline.runtime.device import choose_device
+from tests.corpora import params_with, write_table
+from tests.extraction import fidelity
+
+from .inputs import make_features, make_video
+from .measure import Cost, header, measure, ratio, row, stages, workspace
+from .plain_extraction import visual_encoder
+
+CLIP_SECONDS = (30, 20, 4, 6)  # one minute of video
+FIDELITY_CROPS = 24
+
+
+def extraction(folder: Path, params: Params, recordings: Path, height: int, minutes: int) -> None:
+    workspace(folder, params)
+    paths = [
+        make_video(folder / f"corpus/{n}.mp4", recordings, n % 10, height, seconds).name
+        for n, seconds in enumerate(CLIP_SECONDS * minutes)
+    ]
+    write_table(
+        folder / "corpus",
+        [{"path": path, "speaker": path, "transcript": f"Well, {path}. " * 9} for path in paths],
+    )
+    header(f"{height}p, {minutes} min", "Plain", "cfnet", "Ratio", "Fidelity")
+    plain_total, total = Cost(), stages(folder, "manifest", "backbones", "transcribe")
+    row("manifest, backbones, transcribe", "", total, "", "")
+    for stage in ("faces", "embed_visual", "embed_audio", "embed_text"):
+        plain, ours = measure(folder, "benchmarks.plain_extraction", stage), stages(folder, stage)
+        plain_total, total = plain_total + plain, total + ours
+        row(stage, plain, ours, ratio(plain, ours), f"{min(_agreement(folder, params, stage)):.3f}")
+    row("all", plain_total, total, ratio(plain_total, total), "")
+
+
+def _agreement(folder: Path, params: Params, stage: str) -> Iterator[float]:
+    """For each clip: the boxes' mean overlap, the embeddings' fidelity, or for text their cosine."""
+    tables, name = Tables(folder / "data"), stage.removeprefix("embed_")
+    crops = {each["clip_id"]: folder / "cache" / each["crops"] for each in read_rows(tables.faces)}
+    if stage == "faces":
+        for clip, path in crops.items():
+            pairs = zip(read_rows(path, ["box"]), np.load(folder / f"{clip}.boxes.npy"), strict=True)
+            yield float(np.mean([overlap(np.array(ours["box"]), plain) for ours, plain in pairs]))
+        return
+    embed = visual_encoder(params.visual.model, choose_device()) if name == "visual" else None
+    for clip, _, ours in read_clips(tables.features(name)):
+        plain = np.load(folder / f"{clip}.{name}.npy")
+        if embed:  # on the same crops, since a box's jitter alone changes an embedding
+            plain = embed(
+                [Image.open(io.BytesIO(each["image"])) for each in read_rows(crops[clip])[:FIDELITY_CROPS]]
+            )
+        if name == "text":
+            yield float(ours[0] @ plain[0] / np.linalg.norm(ours) / np.linalg.norm(plain))
+        else:
+            yield fidelity(ours[: len(plain)], plain[: len(ours)])
+
+
+def training(folder: Path, epochs: int) -> None:
+    make_features(folder, params_with())
+    header(f"Training at BAH's size, {epochs} epochs", "Plain", "cfnet", "Ratio")
+    for seeds in (1, 4):
+        workspace(folder, params_with(train__epochs=epochs, train__patience=epochs, train__seeds=seeds))
+        plain, ours = measure(folder, "benchmarks.plain_training"), stages(folder, "train")
+        row(f"train.seeds: {seeds}", plain, ours, ratio(plain, ours))

@@ -1,0 +1,47 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+from playwright.sync_api import sync_playwright
+
+from .checkpoints import make_checkpoints
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+torch.set_num_threads(1)  # two test processes share the cores
+os.environ.update(OMP_NUM_THREADS="1", DVC_NO_ANALYTICS="1", CFNET_DEVICE="cpu", CFNET_WORKERS="1")
+for name in ("CFNET_CACHE", "CFNET_SCHEDULER", "DVC_ROOT"):
+    os.environ.pop(name, None)
+
+
+@pytest.fixture(autouse=True)
+def _away_from_the_checkout(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    return make_checkpoints(tmp_path_factory.mktemp("checkpoints"))
+
+
+@pytest.fixture(scope="session")
+def real():
+    """The folder of real recordings: talking/, ravdess/ and awkward/."""
+    if not (folder := os.environ.get("CFNET_TEST_DATA")):
+        pytest.skip("CFNET_TEST_DATA does not name a folder of real recordings")
+    return Path(folder)
+
+
+@pytest.fixture
+def page():
+    """A page in headless Chromium. A script error fails the test."""
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
+        page, errors = browser.new_page(), []
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+        assert errors == []

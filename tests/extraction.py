@@ -1,0 +1,43 @@
+"""Running the library's extraction in this process's folder, without DVC."""
+
+from pathlib import Path
+
+import numpy as np
+
+from pipeline.backbones.needs import pin_backbones
+from pipeline.base.tables import Tables
+from pipeline.corpus.manifest import read_study
+from pipeline.features.embeddings import read_clips
+from pipeline.features.extraction import extract
+
+from .corpora import params_with, write_table
+
+
+def tiny_models(tiny):
+    return {
+        f"{kind}__model": str(tiny / name)
+        for kind, name in {"visual": "siglip", "audio": "hubert", "text": "distilbert"}.items()
+    }
+
+
+def extracted(rows, **changes):
+    """The tables of a corpus in the current folder. Each row gets a speaker and a transcript by default."""
+    if rows is not None:
+        write_table(Path(), [{"speaker": "s", "transcript": "hello"} | row for row in rows])
+    params, tables = params_with(**{"data__root": "."} | changes), Tables(Path("tables").absolute())
+    read_study(params.data).write(tables)
+    pin_backbones(tables, params)
+    extract(tables, params.faces, params.audio, params.transcribe, params.normalise)
+    return tables
+
+
+def features(tables, modality):
+    return {clip_id: (times, steps) for clip_id, times, steps in read_clips(tables.features(modality))}
+
+
+def fidelity(ours, plain):
+    """The cosine after subtracting the clip's mean, since that remainder is what the model sees."""
+    ours, plain = (each - each.mean(axis=0) for each in (ours, plain))
+    return np.mean(
+        np.sum(ours * plain, axis=1) / np.linalg.norm(ours, axis=1) / np.linalg.norm(plain, axis=1)
+    )

@@ -1,0 +1,137 @@
+"""Kills, a full disk, a shared cache and a Dask cluster all give the features of a plain run."""
+
+import os
+import resource
+import shutil
+import signal
+import time
+
+import psutil
+import pytest
+
+from .corpora import talking_clip, write_table
+from .studies import Study
+
+CLIPS = 16
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory, tiny):
+    study = Study.create(tmp_path_factory.mktemp("resilience") / "study", tiny, data__root="corpus")
+    paths = [talking_clip(study / f"corpus/{n}.mp4", n).name for n in range(CLIPS)]
+    write_table(study / "corpus", [{"path": path, "speaker": "s", "transcript": "hi"} for path in paths])
+    study.run("dvc", "repro", "embed_visual")
+    study.expected = (study / "data/features/visual.parquet").read_bytes()
+    return study
+
+
+@pytest.fixture
+def study(finished):
+    for made in ("data/cache/clips", "data/features", ".dvc/cache"):
+        shutil.rmtree(finished / made, ignore_errors=True)
+    (finished / "dvc.lock").unlink(missing_ok=True)
+    yield finished
+    assert (finished / "data/features/visual.parquet").read_bytes() == finished.expected
+
+
+def done(study, kind):
+    return {
+        path: path.stat().st_mtime_ns for path in (study / "data/cache/clips").glob(f"*/{kind}-*.parquet")
+    }
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_kills_and_a_full_disk_cost_only_the_clips_in_flight(study):
+    def as_in_a_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    assert "Free some space" in study.stage("faces", fails=True, preexec_fn=small_disk)
+    assert not list((study / "data/cache").rglob("*.part"))
+    kept = {}
+    for kind, count, sent in (
+        ("faces", 3, signal.SIGKILL),
+        ("faces", 9, signal.SIGINT),
+        ("visual", 2, signal.SIGKILL),
+    ):
+        process = study.start(
+            "dvc", "repro", "embed_visual", start_new_session=True, preexec_fn=as_in_a_terminal
+        )
+        wait_for(lambda kind=kind, count=count: len(done(study, kind)) >= count)
+        os.killpg(process.pid, sent)
+        process.communicate()
+        assert process.returncode
+        kept |= done(study, "*")
+    study.run("dvc", "repro", "embed_visual")
+    assert kept.items() <= done(study, "*").items()
+
+
+def test_workers_do_not_outlive_their_stage_and_two_runs_share_the_cache(study):
+    process = study.start("python", "-m", "stages.faces")
+    wait_for(lambda: done(study, "faces"))
+    workers = psutil.Process(process.pid).children(recursive=True)
+    process.kill()
+    wait_for(lambda: not any(map(alive, workers)))
+    both = [
+        study.start("python", "-m", "stages.embed_visual", env={"CFNET_WORKERS": count}) for count in "12"
+    ]
+    assert [(each.communicate(), each.returncode)[1] for each in both] == [0, 0]
+
+
+def test_a_dask_cluster_with_a_worker_killed_midway(study, tmp_path):
+    from distributed import Client
+
+    elsewhere, file = Study(tmp_path), tmp_path / "scheduler.json"
+    shared = ["--scheduler-file", file, "--host", "127.0.0.1", "--no-dashboard"]
+    log = (tmp_path / "log").open("w")
+    cluster = [
+        elsewhere.start(
+            "dask", "scheduler", *shared, "--port", 0, "--dashboard-address", "127.0.0.1:0", stdout=log
+        )
+    ]
+    try:
+        for _ in range(2):
+            cluster.append(
+                elsewhere.start(
+                    "dask",
+                    "worker",
+                    *shared,
+                    "--nthreads",
+                    1,
+                    "--no-nanny",
+                    "--dashboard-address",
+                    "127.0.0.1:0",
+                    stdout=log,
+                )
+            )
+        with Client(scheduler_file=file) as client:
+            client.wait_for_workers(2, timeout=120)
+            env = {"CFNET_SCHEDULER": client.scheduler.address}
+        process = study.start("python", "-m", "stages.faces", env=env)
+        wait_for(lambda: len(done(study, "faces")) >= 4)
+        cluster[1].kill()
+        output = process.communicate()[0]
+        assert process.returncode == 0, output
+        moved = (study / "corpus/0.mp4").rename(tmp_path / "0.mp4")
+        assert "cannot see" in study.stage("embed_visual", env=env, fails=True)
+        moved.rename(study / "corpus/0.mp4")
+        study.stage("embed_visual", env=env)
+    finally:
+        for process in cluster:
+            process.kill()
+        log.close()
