@@ -2,14 +2,14 @@
 
 from pipeline.backbones.needs import pin_backbones
 from pipeline.base.errors import plain_errors
-from pipeline.base.machine import device_name, worker_limit
+from pipeline.base.machine import check_environment
 
 from .common import TABLES, params
 
 
 @plain_errors()
 def main() -> None:
-    device_name(), worker_limit()  # a mistyped setting fails here, before any long work
+    check_environment()
     pin_backbones(TABLES, params())
 
 

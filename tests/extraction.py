@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.backbones.needs import pin_backbones
+from pipeline.base.params import MODALITIES
 from pipeline.base.tables import Tables
 from pipeline.corpus.manifest import read_study
 from pipeline.features.embeddings import read_clips
@@ -13,11 +14,8 @@ from pipeline.features.extraction import extract
 from .corpora import params_with, write_table
 
 
-def tiny_models(tiny):
-    return {
-        f"{kind}__model": str(tiny / name)
-        for kind, name in {"visual": "siglip", "audio": "hubert", "text": "distilbert"}.items()
-    }
+def tiny_models(tiny, names=("siglip", "hubert", "distilbert")):
+    return {f"{kind}__model": str(tiny / name) for kind, name in zip(MODALITIES, names, strict=True)}
 
 
 def extracted(rows, **changes):

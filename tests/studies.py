@@ -10,6 +10,8 @@ from ruamel.yaml import YAML
 
 from pipeline.app.study import create_study
 
+from .extraction import tiny_models
+
 BIN = Path(sys.executable).parent
 
 
@@ -18,11 +20,10 @@ class Study:
         self.root = root
 
     @classmethod
-    def create(cls, root, tiny=None, **changes):
+    def create(cls, root, tiny, **changes):
         create_study(root)
-        models = {"visual": "siglip", "audio": "hubert", "text": "distilbert"} if tiny else {}
         study = cls(root)
-        study.set(**{f"{kind}__model": str(tiny / name) for kind, name in models.items()} | changes)
+        study.set(**tiny_models(tiny) | changes)
         study.run("git", "commit", "--allow-empty", "-qam", "Set params")
         return study
 

@@ -11,6 +11,7 @@ from pipeline.app.study import create_study
 from pipeline.base.tables import read_rows
 
 from .corpora import bah_id, bah_release, read_csv
+from .extraction import tiny_models
 from .studies import Study
 
 SPEAKERS = {str(90001 + n): split for n, split in enumerate(["train"] * 4 + ["val", "test", "test"])}
@@ -33,12 +34,7 @@ def study(tmp_path_factory, tiny):
     bah_release(home / "BAH/data", SPEAKERS)
     bah_release(home / "private", {"90021": "test", "90022": "test"}, private=True)
     study.set(data__root="../BAH", data__unlabelled="../private", train__epochs=2, model__name="anchored")
-    study.set(
-        **{
-            f"{kind}__model": str(tiny / name)
-            for kind, name in {"visual": "dinov2", "audio": "wavlm", "text": "roberta"}.items()
-        }
-    )
+    study.set(**tiny_models(tiny, ("dinov2", "wavlm", "roberta")))
     study.run("dvc", "exp", "run", env=stranger)
     return study
 

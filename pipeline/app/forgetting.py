@@ -15,6 +15,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..base.files import is_partial
 from ..base.tables import NOTES_KEY, Tables
 from ..model.saved import FORMAT
 from ..runtime import ledger
@@ -32,37 +33,22 @@ class Traces:
 
 def find_traces(study: Path, speaker: str) -> Traces:
     identities, tables = ledger.identities_of(speaker), Tables(study / "data")
-    outs = [
-        file
-        for folder in (
-            tables.folder,
-            tables.media.parent,
-            tables.features("text").parent,
-            study / "reports",
-            study / "models",
-        )
-        for file in (folder.rglob("*") if folder.name == "models" else folder.glob("*"))
-        if file.is_file()
-    ]
-    files = [*outs, *(file for file in _dvc_cache(study).glob("*/*") if file.is_file())]
-    contents = {file: rows for file in files if (rows := _rows(file)) is not None}
-    theirs = [row for rows in contents.values() for row in rows if row.get("speaker") == speaker]
-    clip_ids = {row["clip_id"] for row in theirs if "clip_id" in row}
-    holding = [
-        file for file, rows in contents.items() if any(_is_theirs(row, speaker, clip_ids) for row in rows)
-    ]
+    outs, cached = _workspace_files(study, tables), _dvc_cache_files(study)
+    unfinished = [*filter(is_partial, outs), *(file for file in cached if file.suffix == ".tmp")]
+    files = [file for file in (*outs, *cached) if file not in unfinished]
+    clip_ids, holding = _tables_holding(speaker, files)
     if not identities and not holding:
         return Traces([], [])
-    trials = [file for file in (study / SUBMISSION).glob("trial-*.txt") if _first_column(file) & clip_ids]
-    # What killed runs left behind, and the logs of queued ones, may hold anybody.
-    leftovers = [tables.scratch, study / ".dvc/tmp/exps", ledger.temporary_folder(), ledger.probes_folder()]
-    leftovers += [file for file in files if file.suffix in (".part", ".tmp") and file not in holding]
-    # Last go the records that lead to the rest, so that an interrupted run can be repeated.
-    holding.sort(key=lambda file: "speaker" in contents[file][0])
     copies = [
         *map(ledger.clip_folder, sorted(identities)),
-        *leftovers,
-        *trials,
+        *(file for file in (study / SUBMISSION).glob("trial-*.txt") if _first_column(file) & clip_ids),
+        # What killed runs left behind, and the logs of queued ones, may hold anybody.
+        *unfinished,
+        tables.scratch,
+        study / ".dvc/tmp/exps",
+        ledger.temporary_folder(),
+        ledger.probes_folder(),
+        # Last go the records that lead to the rest, so that an interrupted run can be repeated.
         *holding,
         ledger.speaker_folder(speaker),
     ]
@@ -84,11 +70,28 @@ def _unlink(path: Path) -> None:
     path.unlink(missing_ok=True)
 
 
-def _dvc_cache(study: Path) -> Path:
+def _workspace_files(study: Path, tables: Tables) -> list[Path]:
+    folders = (tables.folder, tables.media.parent, tables.features("text").parent, study / "reports")
+    found = [*(path for folder in folders for path in folder.glob("*")), *(study / "models").rglob("*")]
+    return [path for path in found if path.is_file()]
+
+
+def _dvc_cache_files(study: Path) -> list[Path]:
     from dvc.repo import Repo
 
     with Repo(str(study)) as repo:
-        return Path(repo.cache.local.path)
+        return [path for path in Path(repo.cache.local.path).rglob("*") if path.is_file()]
+
+
+def _tables_holding(speaker: str, files: list[Path]) -> tuple[set[str], list[Path]]:
+    """The speaker's clip ids, and the tables that hold them, with those that name speakers last."""
+    contents = {file: rows for file in files if (rows := _rows(file))}
+    theirs = [row for rows in contents.values() for row in rows if row.get("speaker") == speaker]
+    clip_ids = {row["clip_id"] for row in theirs if "clip_id" in row}
+    holding = [
+        file for file, rows in contents.items() if any(_is_theirs(row, speaker, clip_ids) for row in rows)
+    ]
+    return clip_ids, sorted(holding, key=lambda file: "speaker" in contents[file][0])
 
 
 def _is_theirs(row: dict[str, str], speaker: str, clip_ids: set[str]) -> bool:

@@ -13,8 +13,7 @@ from ..base.machine import anchored, cache_folder
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 SMALL_FILES = ["*.json", "*.txt", "*.model"]
 WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])  # in order of preference
-# What tells, without loading it, that a model is of the wrong kind.
-REQUIRED_FILES = {
+PREPROCESSING = {
     "visual": ("*processor_config.json",),
     "audio": ("*processor_config.json",),
     "transcribe": ("*processor_config.json",),
@@ -24,7 +23,7 @@ REQUIRED_FILES = {
 
 @dataclass(frozen=True)
 class Backbone:
-    """A model by hub id or folder. `commit` is None while nothing has needed it."""
+    """A model by hub id or folder. `commit` is None if it is not needed, and its stage then skips it."""
 
     kind: str
     model: str
@@ -33,9 +32,8 @@ class Backbone:
     stands_in_for: str | None = None
 
     @property
-    def own_folder(self) -> str | None:
-        """Made absolute before a job leaves this process, since workers have their own directory."""
-        return str(folder) if (folder := anchored(self.model)).is_dir() else None
+    def own_folder(self) -> Path | None:
+        return folder if (folder := anchored(self.model)).is_dir() else None
 
 
 class Unavailable(UserError):
@@ -58,7 +56,7 @@ def pin(kind: str, model: str, revision: str) -> Backbone:
         folder = anchored(model)
         commit = _folder_digest(folder)
     else:
-        folder = _at_hand(model, revision) or _download(kind, model, revision)
+        folder = _at_hand(kind, model, revision) or _download(kind, model, revision)
         commit = folder.name
     _check_kind(kind, model, folder)
     return Backbone(kind, model, revision, commit)
@@ -67,7 +65,7 @@ def pin(kind: str, model: str, revision: str) -> Backbone:
 def pin_or_stand_in(model: str, revision: str, stand_in: str) -> Backbone:
     """For the synthetic sample alone. A refusal is remembered, so that later runs stay offline."""
     refused = cache_folder() / "refused" / digest_of(model, revision)
-    if anchored(model).is_dir() or _at_hand(model, revision) or not refused.exists():
+    if anchored(model).is_dir() or _at_hand("audio", model, revision) or not refused.exists():
         try:
             return pin("audio", model, revision)
         except Unavailable:
@@ -90,10 +88,12 @@ def restore(backbone: Backbone) -> Backbone:
 
 
 def files_of(backbone: Backbone) -> Path:
-    folder = backbone.own_folder or _at_hand(backbone.model, backbone.commit or backbone.revision)
+    folder = backbone.own_folder or _at_hand(
+        backbone.kind, backbone.model, backbone.commit or backbone.revision
+    )
     if not folder:
         raise UserError(f"{backbone.model} is not on this machine. Run `dvc repro`, which fetches it.")
-    return Path(folder)
+    return folder
 
 
 def config_of(folder: Path) -> dict[str, object]:
@@ -107,14 +107,19 @@ def _has_weights(folder: Path) -> bool:
     return (folder / "model.safetensors").exists() or (folder / "pytorch_model.bin").exists()
 
 
-def _at_hand(model: str, revision: str) -> Path | None:
-    """The hub's cache is read directly, since importing its client takes longer than an idle stage."""
+def _has_preprocessing(kind: str, folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in PREPROCESSING[kind])
+
+
+def _at_hand(kind: str, model: str, revision: str) -> Path | None:
+    """The hub's cache is read directly, which spares an idle run the import of its client."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
     repository = Path(HF_HUB_CACHE, "--".join(["models", *model.split("/")]))
     reference = repository / "refs" / revision
     folder = repository / "snapshots" / (reference.read_text().strip() if reference.is_file() else revision)
-    return folder if (folder / "config.json").exists() and _has_weights(folder) else None
+    whole = (folder / "config.json").exists() and _has_weights(folder) and _has_preprocessing(kind, folder)
+    return folder if whole else None
 
 
 def _download(kind: str, model: str, revision: str) -> Path:
@@ -158,5 +163,5 @@ def _check_kind(kind: str, model: str, folder: Path) -> None:
             f"{kind}.model: {model} is a {config.get('model_type')} model, which is the wrong kind. "
             "docs/params.md lists the kinds that fit."
         )
-    if not any(any(folder.glob(pattern)) for pattern in REQUIRED_FILES[kind]):
+    if not _has_preprocessing(kind, folder):
         raise UserError(f"{kind}.model: {model} lacks its preprocessor or tokenizer. Save that beside it.")

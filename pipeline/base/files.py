@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,11 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def is_partial(path: Path) -> bool:
+    """Whether `atomic` left this file behind, in a process that was killed."""
+    return re.search(r"\.[0-9a-f]{8}\.part$", path.name) is not None
 
 
 def write_text(path: Path, text: str) -> None:

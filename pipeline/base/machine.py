@@ -46,3 +46,9 @@ def worker_limit() -> int | None:
     if typed and not (typed.isdecimal() and int(typed) > 0):
         raise UserError(f"CFNET_WORKERS is {typed!r}. Set it to a whole number from 1, or unset it.")
     return int(typed) if typed else None
+
+
+def check_environment() -> None:
+    """Fail on a mistyped setting now, before any long work."""
+    device_name()
+    worker_limit()

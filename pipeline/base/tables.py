@@ -36,7 +36,7 @@ class Tables:
         self.markers = folder / "markers.parquet"
         self.quality = folder / "quality.parquet"
         self.speakers = folder / "speakers.parquet"
-        self.scratch = folder / "scratch"
+        self.scratch = folder / "features/mapped"
 
     def backbone(self, kind: str) -> Path:
         return self.folder / f"backbones/{kind}.json"

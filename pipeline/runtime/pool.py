@@ -22,6 +22,9 @@ IDLE_SECONDS = 120
 WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "TOKENIZERS_PARALLELISM": "false",
+    # glibc would hand each large activation back to the system, and fault it in again.
+    "MALLOC_MMAP_THRESHOLD_": str(2**26),
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",  # or loky takes a loaded model for a leak, and restarts its worker
 }
 
