@@ -118,7 +118,9 @@ stages:
       data/features/audio.parquet, data/features/text.parquet, data/transcripts.parquet,
       data/markers.parquet,
       stages/quality.py, stages/common.py, pipeline/base, pipeline/corpus/checks.py,
-      pipeline/corpus/clip.py, pipeline/corpus/sheets.py, pipeline/features/quality.py,
+      pipeline/corpus/clip.py, pipeline/corpus/sheets.py, pipeline/features/cache.py,
+      pipeline/features/embeddings.py, pipeline/features/jobs.py, pipeline/features/quality.py,
+      pipeline/runtime/ledger.py, pipeline/runtime/pool.py, pipeline/runtime/progress.py,
     ]
     outs:
       - data/quality.parquet: {push: false}

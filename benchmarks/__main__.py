@@ -10,14 +10,14 @@ from . import scaling, side_by_side
 from .inputs import random_backbones
 from .measure import ROOT, hardware
 
-PARTS = ("extraction", "training", "lengths", "sizes")
+PARTS = ("extraction", "training", "lengths", "sizes", "accuracy")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         "python -m benchmarks", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:2], help="what to time")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:2], help="what to measure")
     parser.add_argument(
         "--recordings", type=Path, default=ROOT / "data/sample", help="a folder of talking heads"
     )
@@ -28,6 +28,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=3, help="of each training run; a GPU needs 30")
     parser.add_argument("--audio-model", default=params_with().audio.stand_in, help="of HuBERT's shape")
     parser.add_argument("--random-weights", action="store_true", help="download nothing")
+    parser.add_argument("--study", type=Path, help="one with extracted audio, to add to the accuracy table")
     options = parser.parse_args()
     print(hardware())
     with tempfile.TemporaryDirectory() as scratch:
@@ -42,7 +43,7 @@ def main() -> None:
         if "lengths" in options.parts:
             scaling.lengths(folder / "lengths", params, recordings)
         if "sizes" in options.parts:
-            scaling.corpus_sizes(folder / "sizes")
+            scaling.corpus_sizes(folder / "sizes", "accuracy")
 
 
 if __name__ == "__main__":

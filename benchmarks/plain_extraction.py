@@ -35,7 +35,10 @@ def faces(rows: list[dict[str, str]], device: torch.device) -> None:
 
 
 def visual_encoder(name: str, device: torch.device) -> Any:
-    from transformers import AutoImageProcessor, SiglipVisionModel
+    from transformers import AutoImageProcessor, SiglipVisionModel, logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
 
     processor, model = (
         AutoImageProcessor.from_pretrained(name),

@@ -49,7 +49,7 @@ def _agreement(folder: Path, params: Params, stage: str) -> Iterator[float]:
     crops = {each["clip_id"]: folder / "cache" / each["crops"] for each in read_rows(tables.faces)}
     if stage == "faces":
         for clip, path in crops.items():
-            pairs = zip(read_rows(path, ["box"]), np.load(folder / f"{clip}.boxes.npy"), strict=True)
+            pairs = zip(read_rows(path), np.load(folder / f"{clip}.boxes.npy"), strict=True)
             yield float(np.mean([overlap(np.array(ours["box"]), plain) for ours, plain in pairs]))
         return
     embed = visual_encoder(params.visual.model, choose_device()) if name == "visual" else None

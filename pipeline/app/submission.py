@@ -27,7 +27,7 @@ def write_trial(study: Path, trial: int, template: Path | None, out: Path | None
     if template is None and (root := bah.find(folder)) and (root / "video.csv").is_file():
         template = root / "video.csv"
     order = _template_order(template, ids) if template else ids
-    rows = {row["clip_id"]: row for row in read_rows(study / PREDICTIONS) if row["role"] == "unlabelled"}
+    rows = {row["clip_id"]: row for row in read_rows(study / PREDICTIONS) if row["label"] is None}
     lines, problems = [], []
     for clip_id in order:
         row = rows.get(UNLABELLED_PREFIX + clip_id) or rows.get(clip_id)

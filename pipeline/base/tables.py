@@ -5,7 +5,7 @@ settings that made it and the clips that failed.
 """
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -96,14 +96,33 @@ TEXT, NUMBER, COUNT, FLAG = pa.string(), pa.float64(), pa.int64(), pa.bool_()
 SPANS = pa.list_(pa.struct({"start": NUMBER, "end": NUMBER}))
 CHUNKS = pa.list_(pa.struct({"start": NUMBER, "end": NUMBER, "text": TEXT}))
 MEDIA = pa.schema(
-    {"clip_id": TEXT, "folder": TEXT, "path": TEXT, "start": NUMBER, "end": NUMBER}
-    | {"region": pa.list_(NUMBER), "has_video": FLAG, "has_audio": FLAG, "digest": TEXT}
-    | {"synthetic": FLAG, "warning": TEXT, "failure": TEXT, "thinned": FLAG}
+    {
+        "clip_id": TEXT,
+        "folder": TEXT,
+        "path": TEXT,
+        "start": NUMBER,
+        "end": NUMBER,
+        "region": pa.list_(NUMBER),
+        "has_video": FLAG,
+        "has_audio": FLAG,
+        "digest": TEXT,
+        "synthetic": FLAG,
+        "warning": TEXT,
+        "failure": TEXT,
+        "thinned": FLAG,
+    }
 )
 TRANSCRIPTS = pa.schema({"clip_id": TEXT, "text": TEXT, "origin": TEXT, "language": TEXT, "chunks": CHUNKS})
 LABELS = pa.schema(
-    {"clip_id": TEXT, "speaker": TEXT, "label": pa.int8(), "split": TEXT}
-    | {"certainty": NUMBER, "prompt": TEXT, "segments": SPANS}
+    {
+        "clip_id": TEXT,
+        "speaker": TEXT,
+        "label": pa.int8(),
+        "split": TEXT,
+        "certainty": NUMBER,
+        "prompt": TEXT,
+        "segments": SPANS,
+    }
 )
 
 
@@ -151,10 +170,14 @@ def read_notes(path: Path) -> Notes:
         return _notes(table)
 
 
-def read_rows(path: Path, columns: Sequence[str] | None = None) -> list[dict[str, Any]]:
+def read_rows(path: Path) -> list[dict[str, Any]]:
     with open_table(path) as table:
-        rows: list[dict[str, Any]] = table.read(columns).to_pylist()
+        rows: list[dict[str, Any]] = table.read().to_pylist()
     return rows
+
+
+def rows_by_clip(path: Path) -> dict[str, dict[str, Any]]:
+    return {row["clip_id"]: row for row in read_rows(path)}
 
 
 def read_media(path: Path) -> list[Media]:

@@ -54,16 +54,14 @@ class Manifest:
                     f"{clip.where}: the id {clip.clip_id!r} is also that of {first.where}; "
                     "remove one, or give each its own clip_id"
                 )
-            if recording.digest and media.start >= recording.duration:
+            if not (clip.typed and recording.digest):
+                continue
+            if media.start >= recording.duration:
                 problems.append(
                     f"{clip.where}: start ({media.start:g} s) is past the end of {clip.path} "
                     f"({recording.duration:.1f} s); times are in seconds, or h:mm:ss"
                 )
-            elif (
-                clip.typed
-                and recording.digest
-                and any(end <= media.start or start >= media.end for start, end in clip.segments or ())
-            ):
+            elif any(end <= media.start or start >= media.end for start, end in clip.segments or ()):
                 problems.append(
                     f"{clip.where}: a segment lies outside the clip; "
                     "count its times from the start of the recording"

@@ -1,7 +1,6 @@
 """A saved model applied to a dataset. `evaluate` and `cfnet predict` both score through it."""
 
 from collections.abc import Collection
-from itertools import pairwise
 from typing import Any, TypedDict
 
 import numpy as np
@@ -16,7 +15,7 @@ from ..model.network import CFNet
 from ..model.saved import SavedModel
 from ..model.training import network_logits
 from ..runtime.device import choose_device
-from .windows import HOP_SECONDS, cut, piece_spans, window_spans
+from .windows import Span, by_second, cut, piece_spans, window_spans
 
 
 class Stretch(TypedDict):
@@ -37,9 +36,8 @@ class Scorer:
         self.folds = {identity: fold for fold, record in enumerate(about.fits) for identity in record.scored}
         self.clips = data.usable(about.widths)
         self._text = about.extraction.backbones["text"]
-        self.pieces = cut(
-            data, {clip: piece_spans(clip.start, clip.end, about) for clip in self.clips}, self._text, True
-        )
+        spans = {clip: piece_spans(clip.start, clip.end, about) for clip in self.clips}
+        self.pieces = cut(data, spans, self._text, pieces=True)
         for clip, pieces in self.pieces.items():
             # In its speaker's mean, a long recording counts as the clips that it is cut into.
             for name in clip.steps if (more := len(pieces) - 1) else ():
@@ -53,9 +51,8 @@ class Scorer:
             if chosen := [examples[n] for n in index]:
                 anchor = fit.anchor.logits(chosen) if fit.anchor else 0.0
                 for seed, network in enumerate(self.networks[fold]):
-                    total[seed, index] += sigmoid(
-                        anchor + network_logits(network, self.batchers[fold], chosen)
-                    )
+                    logits = network_logits(network, self.batchers[fold], chosen)
+                    total[seed, index] += sigmoid(anchor + logits)
                 count[index] += 1
         return np.asarray(total / np.where(count, count, np.nan))
 
@@ -76,50 +73,25 @@ class Scorer:
         }
 
     def timelines(self, clips: list[Example]) -> dict[str, list[Stretch]]:
-        """For each second, the mean of the windows that cover it. The speaker's statistics stay fixed."""
-        windows = cut(
-            self.data,
-            {clip: window_spans(clip.start, clip.end) for clip in clips if clip.end},
-            self._text,
-            False,
-        )
-        timelines = {}
-        for clip, by_seed in self._score_parts(windows).items():
-            scores, spans = by_seed.mean(axis=0), np.array([(each.start, each.end) for each in windows[clip]])
-            seconds = list(
-                pairwise([*np.arange(clip.start, clip.end - 1e-6, HOP_SECONDS).tolist(), clip.end])
-            )
-            means = []
-            for start, end in seconds:
-                covering = scores[
-                    (spans[:, 0] <= (start + end) / 2) & (spans[:, 1] > (start + end) / 2) & ~np.isnan(scores)
-                ]
-                means.append(covering.mean() if len(covering) else np.nan)
-            timelines[clip.clip_id] = _stretches(seconds, np.array(means))
-        return timelines
+        """The model run on windows, with the speaker's statistics fixed."""
+        spans = {clip: window_spans(clip.start, clip.end) for clip in clips if clip.end}
+        scores = self._score_parts(cut(self.data, spans, self._text, pieces=False))
+        return {
+            clip.clip_id: _stretches(*by_second(spans[clip], scores[clip].mean(axis=0))) for clip in spans
+        }
 
     @torch.no_grad()
     def attention(self, clip: Example) -> dict[str, list[dict[str, float]]]:
         """The pooling weight of each step of each stream, averaged over the ensemble."""
+        members = [(net, self.batchers[fold]) for fold in self._fits_for(clip) for net in self.networks[fold]]
         found: dict[str, list[dict[str, float]]] = {name: [] for name in clip.steps}
-        for piece in filter(lambda piece: piece.steps, self.pieces[clip]):
-            each = [
-                network.fuse(self.batchers[fold]([piece]))[1]
-                for fold in self._fits_for(clip)
-                for network in self.networks[fold]
-            ]
+        for piece in self.pieces[clip]:
+            attended = [network.fuse(batcher([piece]))[1] for network, batcher in members]
             for name, rows in piece.steps.items():
-                weights = (
-                    torch.stack([weights[name][: len(rows), 0] for weights in each]).mean(dim=0).tolist()
-                )
-                times = (
-                    self.data.streams[name]
-                    .times[clip.clip_id][rows.start - clip.steps[name].start :]
-                    .tolist()
-                )
-                found[name] += [
-                    {"time": time, "weight": weight} for time, weight in zip(times, weights, strict=False)
-                ]
+                weights = torch.stack([each[name][: len(rows), 0] for each in attended]).mean(dim=0)
+                times = self.data.streams[name].times_of(clip.clip_id, rows)
+                steps = zip(times.tolist(), weights.tolist(), strict=True)
+                found[name] += [{"time": time, "weight": weight} for time, weight in steps]
         return found
 
     def _fits_for(self, example: Example) -> Collection[int]:
@@ -129,13 +101,8 @@ class Scorer:
 
     def _score_parts(self, parts: dict[Example, list[Example]]) -> dict[Example, np.ndarray]:
         scores = self.by_seed([part for each in parts.values() for part in each])
-        return dict(
-            zip(
-                parts,
-                np.split(scores, np.cumsum([len(each) for each in parts.values()], dtype=int), axis=1),
-                strict=False,
-            )
-        )
+        ends = np.cumsum([len(each) for each in parts.values()], dtype=int)
+        return dict(zip(parts, np.split(scores, ends, axis=1)[:-1], strict=True))
 
     def _network(self, weights: dict[str, Any]) -> CFNet:
         network = CFNet(self.model.about.widths, self.model.about.model)
@@ -143,7 +110,7 @@ class Scorer:
         return network.eval()
 
 
-def _stretches(spans: list[tuple[float, float]], probabilities: np.ndarray) -> list[Stretch]:
+def _stretches(spans: list[Span], probabilities: np.ndarray) -> list[Stretch]:
     return [
         Stretch(start=round(start, 3), end=round(end, 3), probability=probability)
         for (start, end), probability in zip(spans, probabilities.tolist(), strict=True)

@@ -28,6 +28,17 @@ def window_spans(start: float, end: float) -> list[Span]:
     return [(at, min(at + WINDOW_SECONDS, end)) for at in starts]
 
 
+def by_second(windows: list[Span], scores: np.ndarray) -> tuple[list[Span], np.ndarray]:
+    """Each second of the clip, and the mean score of the windows that cover it, or NaN."""
+    starts, ends = np.array(windows).T
+    seconds = list(pairwise([*np.arange(starts[0], ends[-1] - 1e-6, HOP_SECONDS).tolist(), windows[-1][1]]))
+    means = np.full(len(seconds), np.nan)
+    for index, middle in enumerate(map(np.mean, seconds)):
+        if len(covering := scores[(starts <= middle) & (middle < ends) & ~np.isnan(scores)]):
+            means[index] = covering.mean()
+    return seconds, means
+
+
 def piece_spans(start: float, end: float, about: Description) -> list[Span]:
     """The clip itself, unless it is far longer than any that the model was trained on."""
     if not about.longest_seconds or end - start <= FAR_LONGER * about.longest_seconds:

@@ -51,6 +51,12 @@ def gather(out: Path, jobs: dict[str, Job], failures: dict[str, str], **notes: A
                     writer.write_table(with_clip_id(clip_id, entry.read(use_threads=False)))
 
 
+def clips_in(path: Path) -> set[str]:
+    with open_table(path) as table:
+        batches = table.iter_batches(columns=["clip_id"])
+        return {clip_id for batch in batches for clip_id in batch["clip_id"].unique().to_pylist()}
+
+
 def read_clips(path: Path) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     """(clip id, times, embeddings) for one clip after another."""
     seen = set()

@@ -7,18 +7,8 @@ import pyarrow as pa
 
 from ..base.errors import listed
 from ..base.params import MODALITIES
-from ..base.tables import (
-    COUNT,
-    FLAG,
-    NUMBER,
-    TEXT,
-    Tables,
-    open_table,
-    read_media,
-    read_notes,
-    read_rows,
-    write_rows,
-)
+from ..base.tables import COUNT, FLAG, NUMBER, TEXT, Tables, read_media, read_notes, rows_by_clip, write_rows
+from .embeddings import clips_in
 
 QUALITY = pa.schema(
     {
@@ -27,24 +17,24 @@ QUALITY = pa.schema(
         "face_share": NUMBER,
         "several_faces": FLAG,
         "audio_level_db": NUMBER,
+        "words": COUNT,
+        "left_out": FLAG,
+        "problem": TEXT,
     }
-    | {"words": COUNT, "left_out": FLAG, "problem": TEXT}
 )
 FEW_FACES_SHARE = 0.5
 SILENT_DB = -70.0
 
 
 def assess_quality(tables: Tables) -> list[dict[str, Any]]:
-    faces, markers = (
-        {row["clip_id"]: row for row in read_rows(path)} for path in (tables.faces, tables.markers)
-    )
+    faces, markers = rows_by_clip(tables.faces), rows_by_clip(tables.markers)
     features = [tables.features(modality) for modality in MODALITIES]
     notes = [read_notes(path) for path in (tables.faces, tables.transcripts, tables.markers, *features)]
-    embedded = set()
-    for path in features:
-        with open_table(path) as table:
-            for batch in table.iter_batches(columns=["clip_id"]):
-                embedded.update(batch["clip_id"].unique().to_pylist())
+    embedded = set().union(*map(clips_in, features))
+
+    def noted(kind: str, clip_id: str) -> list[str | None]:
+        return [each.get(kind, {}).get(clip_id) for each in notes]
+
     rows = []
     for clip in read_media(tables.media):
         face, marks = faces.get(clip.clip_id, {}), markers[clip.clip_id]
@@ -56,19 +46,13 @@ def assess_quality(tables: Tables) -> list[dict[str, Any]]:
             "audio_level_db": marks["level_db"],
             "words": int(marks["words"] or 0),
         }
-        failures = [clip.failure, *(each.get("failures", {}).get(clip.clip_id) for each in notes)]
+        failures = [clip.failure, *noted("failures", clip.clip_id)]
         if not any(failures) and clip.clip_id not in embedded:
-            failures = ["has no face, sound or words; check the recording and the span"]
-        warnings = [
-            clip.warning,
-            face.get("warning"),
-            *(each.get("warnings", {}).get(clip.clip_id) for each in notes),
-        ]
-        problems = (
-            failures if any(failures) else warnings + _findings(row, clip.has_video and not clip.has_audio)
-        )
-        problem = "; ".join(dict.fromkeys(filter(None, problems)))
-        rows.append(row | {"left_out": any(failures), "problem": problem or None})
+            failures = ["has no face, sound or words that can be used; check the recording and the span"]
+        warnings = [clip.warning, face.get("warning"), *noted("warnings", clip.clip_id)]
+        warnings += _findings(row, mute=clip.has_video and not clip.has_audio)
+        problems = dict.fromkeys(filter(None, failures if any(failures) else warnings))
+        rows.append(row | {"left_out": any(failures), "problem": "; ".join(problems) or None})
     write_rows(tables.quality, QUALITY, rows)
     return rows
 
@@ -88,14 +72,12 @@ def _findings(row: dict[str, Any], mute: bool) -> list[str]:
 
 def problem_counts(rows: list[dict[str, Any]]) -> dict[str, int]:
     """How many clips have each kind of problem. It names no clip."""
-    kinds = Counter(
-        kind
-        for row in rows
-        if row["problem"]
-        for kind in (
-            ["left out"] if row["left_out"] else {part.split(":")[0] for part in row["problem"].split("; ")}
-        )
-    )
+    kinds: Counter[str] = Counter()
+    for row in rows:
+        if row["left_out"]:
+            kinds["left out"] += 1
+        elif row["problem"]:
+            kinds.update({part.split(":")[0] for part in row["problem"].split("; ")})
     return dict(sorted(kinds.items()))
 
 

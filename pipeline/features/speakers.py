@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..base.params import STREAMS, NormaliseParams
-from ..base.tables import COUNT, FLAG, NUMBER, TEXT, Tables, read_notes, read_rows, write_rows
+from ..base.tables import COUNT, FLAG, NUMBER, TEXT, Tables, read_notes, read_rows, rows_by_clip, write_rows
 from .embeddings import read_clips
 
 # Unlabelled clips are summed apart, so that they never reach training through a speaker's mean.
@@ -36,7 +36,7 @@ class Speakers:
 
 
 def sum_speakers(tables: Tables, params: NormaliseParams) -> None:
-    labels = {row["clip_id"]: row for row in read_rows(tables.labels, ["clip_id", "speaker", "label"])}
+    labels = rows_by_clip(tables.labels)
     left_out = {row["clip_id"] for row in read_rows(tables.quality) if row["left_out"]}
     groups: dict[bool, Speakers] = defaultdict(lambda: Speakers(params))
     for modality in STREAMS:

@@ -28,6 +28,9 @@ class Stream:
         low, high = np.searchsorted(self.times[clip_id], [start - 1e-6, end - 1e-6])
         return self.rows[clip_id][low:high]
 
+    def times_of(self, clip_id: str, rows: range) -> np.ndarray:
+        return self.times[clip_id][rows.start - self.rows[clip_id].start :][: len(rows)]
+
     def read(self, rows: range) -> np.ndarray:
         """Only these rows are mapped, and only while in use, which keeps resident memory flat."""
         return np.memmap(self.file, np.float32, "r", rows.start * self.width * 4, (len(rows), self.width))

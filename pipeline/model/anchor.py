@@ -45,7 +45,7 @@ class Anchor:
     def logits(self, examples: list[Example]) -> np.ndarray:
         """A view that a clip lacks has no say."""
         total = np.zeros(len(examples))
-        for view in self.views:
+        for view in self.views if examples else ():
             rows, present = self.design(view, examples)
             total += present * (rows @ self.arrays[f"{view}.weights"] + self.arrays[f"{view}.bias"])
         return np.asarray(total * self.arrays["sharpness"] / max(1, len(self.views)))

@@ -4,13 +4,12 @@ import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
 from ..base.files import private_folder
 from ..base.params import MODALITIES, STREAMS
-from ..base.tables import Tables, identity, read_media, read_rows, read_transcripts
+from ..base.tables import Tables, identity, read_media, read_transcripts, rows_by_clip
 from ..features.embeddings import read_clips
 from ..features.markers import MARKERS, PAUSE_MARKERS, WORD_MARKERS, Markers
 from ..features.speakers import read_speakers
@@ -70,39 +69,35 @@ class Dataset:
     def __init__(self, tables: Tables, labelled_only: bool) -> None:
         self.media = {clip.clip_id: clip for clip in read_media(tables.media)}
         self.transcripts = {words.clip_id: words for words in read_transcripts(tables.transcripts)}
-        self.labels, self.quality, markers = map(
-            _by_clip, map(read_rows, (tables.labels, tables.quality, tables.markers))
-        )
+        self.labels, self.quality = rows_by_clip(tables.labels), rows_by_clip(tables.quality)
         self.speakers = read_speakers(tables.speakers, labelled_only)
         self.streams: dict[str, Stream] = {
             name: Stream(tables.features(name), tables.scratch / name) for name in STREAMS
         }
         texts = {clip_id: steps[0] for clip_id, _, steps in read_clips(tables.features("text"))}
+        markers = rows_by_clip(tables.markers)
         self.examples = [
-            Example(
-                identity=identity(clip, self.transcripts[clip_id]),
-                start=clip.start,
-                end=clip.end,
-                steps={
-                    name: stream.rows[clip_id]
-                    for name, stream in self.streams.items()
-                    if clip_id in stream.rows
-                },
-                text=texts.get(clip_id),
-                words=self.transcripts[clip_id].text,
-                markers={name: markers[clip_id][name] for name in MARKERS},
-                **{
-                    key: self.labels[clip_id][key]
-                    for key in ("clip_id", "speaker", "prompt", "label", "certainty", "split")
-                },
-            )
-            for clip_id, clip in self.media.items()
-            if not self.quality[clip_id]["left_out"]
-            and not (labelled_only and self.labels[clip_id]["label"] is None)
+            self._example(clip_id, texts.get(clip_id), markers[clip_id])
+            for clip_id, row in self.labels.items()
+            if not self.quality[clip_id]["left_out"] and not (labelled_only and row["label"] is None)
         ]
         widths = {name: stream.width for name, stream in self.streams.items()}
         widths["text"] = len(next(iter(texts.values()), ()))
         self.widths: dict[str, int] = {name: widths[name] for name in MODALITIES if widths[name]}
+
+    def _example(self, clip_id: str, text: np.ndarray | None, markers: Markers) -> Example:
+        clip, transcript, labels = self.media[clip_id], self.transcripts[clip_id], self.labels[clip_id]
+        return Example(
+            clip_id=clip_id,
+            identity=identity(clip, transcript),
+            start=clip.start,
+            end=clip.end,
+            steps={name: each.rows[clip_id] for name, each in self.streams.items() if clip_id in each.rows},
+            text=text,
+            words=transcript.text,
+            markers={name: markers[name] for name in MARKERS},
+            **{key: labels[key] for key in ("speaker", "prompt", "label", "certainty", "split")},
+        )
 
     def usable(self, modalities: Collection[str]) -> list[Example]:
         return [kept for example in self.examples if (kept := example.only(modalities)).modalities]
@@ -119,7 +114,3 @@ def open_dataset(tables: Tables, labelled_only: bool = False) -> Iterator[Datase
 
 def labels_of(examples: list[Example]) -> np.ndarray:
     return np.array([example.label for example in examples], dtype=int)
-
-
-def _by_clip(rows: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    return {row["clip_id"]: row for row in rows}

@@ -1,5 +1,6 @@
 """Training a whole model: every fold, its anchor, and every seed."""
 
+from dataclasses import replace
 from functools import partial
 from statistics import median
 
@@ -24,25 +25,11 @@ def train_model(tables: Tables, model: ModelParams, train: TrainParams) -> Saved
         examples = data.usable(widths)
         check_trainable([(example.split, example.label) for example in examples], train)
         plans = plan_fits(examples, train)
-        fits, runs = [], []
-        for plan in plans:
-            fit, fitted_anchor = _start_fit(data, plan, widths, model)
-            stopping_anchor = (
-                fit.anchor.logits(plan.stopping)
-                if fit.anchor and plan.stopping
-                else np.zeros(len(plan.stopping))
-            )
-            inputs = widths, data.streams, data.speakers, fit.means, plan.fitted, plan.stopping
-            runs += [
-                Run(model, train, train.seed + n, *inputs, fitted_anchor, stopping_anchor)
-                for n in range(train.seeds)
-            ]
-            fits.append(fit)
-        results = iter(_train_all(runs))
-    records = [
-        _finish_fit(fit, plan, [next(results) for _ in range(train.seeds)], train)
-        for fit, plan in zip(fits, plans, strict=True)
-    ]
+        fits, runs = zip(*(_prepare(data, plan, widths, model, train) for plan in plans), strict=True)
+        trained = _train_all([replace(run, seed=train.seed + n) for run in runs for n in range(train.seeds)])
+    by_fold = [trained[at : at + train.seeds] for at in range(0, len(trained), train.seeds)]
+    for fit, members in zip(fits, by_fold, strict=True):
+        fit.networks = [member.weights for member in members]
     fitted = {example for plan in plans for example in plan.fitted}
     seconds = [example.end - example.start for example in fitted if example.end] or [0.0]
     about = Description(
@@ -54,9 +41,9 @@ def train_model(tables: Tables, model: ModelParams, train: TrainParams) -> Saved
         speakers=len({example.speaker for example in fitted}),
         typical_seconds=median(seconds),
         longest_seconds=max(seconds),
-        fits=records,
+        fits=list(map(_record, fits, plans, by_fold)),
     )
-    return SavedModel(about, fits)
+    return SavedModel(about, list(fits))
 
 
 def _widths(data: Dataset, model: ModelParams, train: TrainParams) -> dict[str, int]:
@@ -75,18 +62,21 @@ def _widths(data: Dataset, model: ModelParams, train: TrainParams) -> dict[str, 
     return widths
 
 
-def _start_fit(
-    data: Dataset, plan: Plan, widths: dict[str, int], model: ModelParams
-) -> tuple[Fit, np.ndarray]:
+def _prepare(
+    data: Dataset, plan: Plan, widths: dict[str, int], model: ModelParams, train: TrainParams
+) -> tuple[Fit, Run]:
+    """What a fold's seeds share: its training means and its anchor."""
     means = {}
     for name, stream in data.streams.items():
         if name in widths:
             clips = [stream.means[example.clip_id] for example in plan.fitted if name in example.steps]
             means[name] = np.mean(clips or [np.zeros(stream.width)], axis=0, dtype=float).astype(np.float32)
-    if model.name != "anchored":
-        return Fit(means, None, []), np.zeros(len(plan.fitted))
-    anchor, out_of_fold = fit_anchor(plan.fitted, widths.get("text", 0))
-    return Fit(means, anchor, []), out_of_fold
+    anchor, logits = None, (np.zeros(len(plan.fitted)), np.zeros(len(plan.stopping)))
+    if model.name == "anchored":
+        anchor, out_of_fold = fit_anchor(plan.fitted, widths.get("text", 0))
+        logits = out_of_fold, anchor.logits(plan.stopping)
+    inputs = widths, data.streams, data.speakers, means, plan.fitted, plan.stopping
+    return Fit(means, anchor, []), Run(model, train, train.seed, *inputs, *logits)
 
 
 def _train_all(runs: list[Run]) -> list[Trained]:
@@ -98,15 +88,11 @@ def _train_all(runs: list[Run]) -> list[Trained]:
         return list(pool.map(partial(with_threads, threads), [partial(train_network, run) for run in runs]))
 
 
-def _finish_fit(fit: Fit, plan: Plan, trained: list[Trained], train: TrainParams) -> FitRecord:
+def _record(fit: Fit, plan: Plan, trained: list[Trained]) -> FitRecord:
     def identities(examples: list[Example]) -> list[str]:
         return sorted({example.identity for example in examples})
 
-    fit.networks = [each.weights for each in trained]
-    members = [
-        Member(seed=train.seed + n, kept_epoch=each.kept_epoch, history=each.history)
-        for n, each in enumerate(trained)
-    ]
+    members = [Member(seed=each.seed, kept_epoch=each.kept_epoch, history=each.history) for each in trained]
     for member in members:
         kept = f"epoch {member.kept_epoch}" if member.kept_epoch else "the anchor alone"
         say(f"seed {member.seed}: kept {kept}, after {len(member.history)} epochs")

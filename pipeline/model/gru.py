@@ -21,25 +21,13 @@ class BiGRU(nn.Module):
 
 def run_bigrus(pairs: Sequence[tuple[BiGRU, Steps]]) -> list[Tensor]:
     """The joined states, [steps, 2 * width], of each stream of one batch."""
-    runs = [
-        run
-        for both, steps in pairs
-        for run in (
-            (both.forwards, steps.values, steps.forward),
-            (both.backwards, steps.values, steps.backward),
-        )
-    ]
-    states = _together(runs) if pairs[0][1].values.is_cpu else _one_by_one(runs)
-    return [
-        torch.cat(
-            [
-                states[2 * n].flatten(0, 1).index_select(0, steps.from_forward),
-                states[2 * n + 1].flatten(0, 1).index_select(0, steps.from_backward),
-            ],
-            dim=1,
-        )
-        for n, (_, steps) in enumerate(pairs)
-    ]
+    runs, places = [], []
+    for both, steps in pairs:
+        runs += [(both.forwards, steps.values, steps.forward), (both.backwards, steps.values, steps.backward)]
+        places += [steps.from_forward, steps.from_backward]
+    grids = _together(runs) if places[0].is_cpu else _one_by_one(runs)
+    states = [grid.flatten(0, 1).index_select(0, place) for grid, place in zip(grids, places, strict=True)]
+    return [torch.cat(both_ways, dim=1) for both_ways in zip(states[::2], states[1::2], strict=True)]
 
 
 def in_grid(values: Tensor, order: Tensor) -> Tensor:

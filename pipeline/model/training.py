@@ -41,6 +41,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Trained:
+    seed: int
     weights: dict[str, np.ndarray]
     history: list[Epoch]
     kept_epoch: int
@@ -77,7 +78,7 @@ def train_network(run: Run) -> Trained:
             break
     if run.model.name == "anchored" and run.stopping and not _beats_anchor(run, kept_logits):
         kept, kept_epoch = untrained, 0
-    return Trained({name: value.cpu().numpy() for name, value in kept.items()}, history, kept_epoch)
+    return Trained(run.seed, {name: value.cpu().numpy() for name, value in kept.items()}, history, kept_epoch)
 
 
 def _stopping_losses(run: Run, logits: np.ndarray) -> np.ndarray:
