@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tests.corpora import params_with
 
-from . import scaling, side_by_side
+from . import accuracy, scaling, side_by_side
 from .inputs import random_backbones
 from .measure import ROOT, hardware
 
@@ -43,7 +43,9 @@ def main() -> None:
         if "lengths" in options.parts:
             scaling.lengths(folder / "lengths", params, recordings)
         if "sizes" in options.parts:
-            scaling.corpus_sizes(folder / "sizes", "accuracy")
+            scaling.corpus_sizes(folder / "sizes")
+        if "accuracy" in options.parts:
+            accuracy.compare(folder / "accuracy", options.study)
 
 
 if __name__ == "__main__":

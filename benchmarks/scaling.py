@@ -30,16 +30,16 @@ def lengths(folder: Path, params: Params, recordings: Path) -> None:
         video = make_video(folder / f"{minutes}.mp4", recordings, 0, 720, 60 * minutes)
         study = _corpus(folder / f"{minutes} minutes", params, [{"path": video}])
         row(f"one recording of {minutes} minutes", *(stages(study, name) for name in EXTRACTION))
-    files = [make_video(folder / f"short{n}.mp4", recordings, n % 10, 720, 1) for n in range(10)]
+    files = [make_video(folder / f"short{n}.mp4", recordings, n % 10, 720, 2) for n in range(10)]
     for number in range(50):  # other bytes, so that the cache shares nothing
         files.append(folder / f"copy{number}.mp4")
         files[-1].write_bytes(files[number % 10].read_bytes() + bytes(8 + number))
     cases: dict[str, list[dict[str, object]]] = {
-        "60 spans of 1 s, of the 20 minutes": [
-            {"path": video, "start": 19.7 * n, "end": 19.7 * n + 1} for n in range(60)
+        "60 spans of 2 s, of the 20 minutes": [
+            {"path": video, "start": 19.7 * n, "end": 19.7 * n + 2} for n in range(60)
         ],
-        "60 files of 1 s": [{"path": file} for file in files],
-        "6 files of 1 s": [{"path": file} for file in files[:6]],
+        "60 files of 2 s": [{"path": file} for file in files],
+        "6 files of 2 s": [{"path": file} for file in files[:6]],
     }
     for title, rows in cases.items():
         study = _corpus(folder / title, params, rows)
