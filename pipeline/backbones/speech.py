@@ -1,7 +1,10 @@
 """Samples to timed words, with Whisper."""
 
 import re
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,10 +24,26 @@ DECODING = {
 CAPTION = re.compile(r"\[.*?\]|^\W*\(.*\)\W*$|^\W*\*.*\*\W*$")  # such as [Music]
 
 
+def _remembering(encode: Callable[..., Any]) -> Callable[..., Any]:
+    """The language, the silence check and each retry would all encode the same window anew."""
+    last: tuple[torch.Tensor, Any] | None = None
+
+    @wraps(encode)
+    def remembered(input_features: torch.Tensor, **options: Any) -> Any:
+        nonlocal last
+        if (known := last) is None or not torch.equal(known[0], input_features):
+            known = last = input_features, encode(input_features, **options)
+        return known[1]
+
+    return remembered
+
+
 class SpeechBackbone(Frozen):
     def __init__(self, folder: Path) -> None:
         super().__init__(WhisperForConditionalGeneration, folder, reduced=False)
         self.processor = AutoProcessor.from_pretrained(folder)
+        encoder = self.model.get_encoder()
+        encoder.forward = _remembering(encoder.forward)
 
     def transcribe(self, samples: np.ndarray, rate: int, language: str | None) -> tuple[str, list[Chunk]]:
         """The language, and chunks timed from the first sample. Up to 30 s at a time."""
