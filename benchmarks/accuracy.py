@@ -31,17 +31,12 @@ def scores(tables: Tables, **changes: object) -> tuple[str, str]:
 
 
 def compare(folder: Path, study: Path | None) -> None:
-    corpora = {
-        "Constructed, signal in text and prompt": constructed(
-            folder / "text", answers(1, True, False, width=128)
-        ),
-        "Constructed, signal in audio too": constructed(folder / "both", answers(1, True, True, width=128)),
-    } | ({study.name: Tables(study / "data")} if study else {})
-    header("Corpus", "anchored", "Its anchor", "cfnet", "cfnet on audio alone")
-    for title, tables in corpora.items():
-        row(
-            title,
-            *scores(tables, model__name="anchored"),
-            scores(tables)[0],
-            scores(tables, model__modalities=["audio"])[0],
-        )
+    header("Corpus", "anchored", "Its anchor", "cfnet")
+    if study:
+        tables = Tables(study / "data")
+        row(study.name, *scores(tables, model__name="anchored"), scores(tables)[0])
+    tables = constructed(folder, answers(1, in_text=True, in_audio=False))
+    row("Constructed, signal in text and prompt", *scores(tables, model__name="anchored"), "")
+    tables = constructed(folder, answers(1, in_text=True, in_audio=True))
+    audio_alone = f"{scores(tables, model__modalities=['audio'])[0]} on audio alone"
+    row("Constructed, signal in audio too", *scores(tables, model__name="anchored"), audio_alone)
