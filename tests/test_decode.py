@@ -112,7 +112,7 @@ def test_every_awkward_file_is_read(real):
             assert len(times) == counts.get(path.name, len(times)) > 0, path.name
             assert times[0] == pytest.approx(1 if "edit_list" in path.name else 0, abs=0.2), path.name
         if recording.has_audio:
-            assert len(sound_of(path)) > 0.4 * SAMPLE_RATE, path.name
+            assert len(sound_of(path)) > 0.4 * recording.duration * SAMPLE_RATE, path.name
     with av.open(str(real / "awkward/nasa_13013.mp4")) as container:
         default = container.streams.best("video")
         assert frames_of(real / "awkward/nasa_13013.mp4", 60)[0].shape[:2] == (default.height, default.width)

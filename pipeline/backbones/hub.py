@@ -134,7 +134,7 @@ def _download(kind: str, model: str, revision: str) -> Path:
                 return folder
         cause = "it has no PyTorch weights"
     except Exception as error:  # the client raises its own, its HTTP library's and the system's
-        cause = re.split(r"\n|\. ", str(error))[0]
+        cause = re.split(r"\n|\. ", str(error))[0].rstrip(".")
     raise Unavailable(
         f"{kind}.model: {model} (revision {revision}) is not a folder, and cannot be had from the model "
         f"hub: {cause}. Check the name and the network, or set {kind}.model to another model or to a folder."
