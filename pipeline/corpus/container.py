@@ -30,7 +30,10 @@ def default_stream(container: InputContainer, kind: Literal["video", "audio"]) -
         for stream in container.streams
         if stream.type == kind and stream.codec_context and not stream.disposition & Disposition.attached_pic
     ]
-    return max(streams, key=lambda stream: bool(stream.disposition & Disposition.default), default=None)
+    best = container.streams.best(kind)  # decides between several that are all marked as the default
+    return max(
+        streams, key=lambda each: (bool(each.disposition & Disposition.default), each is best), default=None
+    )
 
 
 def clock_origin(container: InputContainer) -> float:
