@@ -146,7 +146,7 @@ def test_nothing_of_a_forgotten_speaker_is_left(study):
             for path in study.root.rglob("*")
             if path.is_file() and not path.is_relative_to(study / CORPUS)
         ]
-        words = [each.encode() for each in (speaker, *clips, "answer2", "answer3")]
+        words = [each.encode() for each in (speaker, *clips, row(2)["transcript"], row(3)["transcript"])]
         files = [path for path in files if path.suffix not in (".py", ".pyc")]
         return [
             path
