@@ -17,9 +17,9 @@ test: .venv/installed-dev
 benchmark: .venv/installed
 	"$(BIN)/python" -m benchmarks $(ARGS)
 
-.venv/installed: requirements.txt
+.venv/installed: requirements.txt pyproject.toml
 	[ -d .venv ] || $(PYTHON) -m venv .venv
-	"$(BIN)/python" -m pip install -q -r requirements.txt
+	"$(BIN)/python" -m pip install -q -e .
 	touch $@
 
 .venv/installed-dev: requirements-dev.txt .venv/installed

@@ -1,17 +1,12 @@
-# Every out derives from participants, so none is pushed (docs/privacy.md).
-# A stage's deps are its data, then its script and just the modules that it imports.
+# Outs derive from participants, so none is pushed.
+# A stage's deps are its script, the file that stands for its code in the library, and its data.
 stages:
   manifest:
     cmd: python -m stages.manifest
     always_changed: true  # the corpus is no dep, or `dvc exp run` would commit it to git
     params: [data]
-    deps: [
-      stages/manifest.py, stages/common.py, pipeline/base, pipeline/corpus/bah.py, pipeline/corpus/cells.py,
-      pipeline/corpus/checks.py, pipeline/corpus/clip.py, pipeline/corpus/container.py,
-      pipeline/corpus/grid.py, pipeline/corpus/manifest.py, pipeline/corpus/probe.py,
-      pipeline/corpus/readers.py, pipeline/corpus/splits.py, pipeline/corpus/spreadsheet.py,
-      pipeline/runtime/ledger.py, pipeline/runtime/progress.py,
-    ]
+    deps:
+      - stages/manifest.py
     outs:
       - data/manifest/media.parquet: {push: false}
       - data/manifest/transcripts.parquet: {push: false}
@@ -19,109 +14,100 @@ stages:
 
   backbones:
     cmd: python -m stages.backbones
-    always_changed: true  # to notice an edited model folder
-    params: [visual, audio.model, audio.revision, audio.stand_in, transcribe.model, transcribe.revision, text]
-    deps: [
-      data/manifest/media.parquet, data/manifest/transcripts.parquet,
-      stages/backbones.py, stages/common.py, pipeline/backbones/hub.py, pipeline/backbones/needs.py,
-      pipeline/base,
-    ]
+    always_changed: true  # to notice a newer library, or an edited model folder
+    params: [visual, audio, transcribe, text, model.name, model.fusion]
+    deps:
+      - stages/backbones.py
+      - plugins  # so that `dvc exp run` commits them with the experiment
+      - data/manifest/media.parquet
+      - data/manifest/transcripts.parquet
     outs:
       - data/backbones/visual.json: {push: false}
       - data/backbones/audio.json: {push: false}
       - data/backbones/text.json: {push: false}
       - data/backbones/transcribe.json: {push: false}
+      - data/versions: {push: false}
 
   faces:
     cmd: python -m stages.faces
     params: [faces]
-    deps: [
-      data/manifest/media.parquet,
-      stages/faces.py, stages/common.py, pipeline/base, pipeline/corpus/container.py,
-      pipeline/features/cache.py, pipeline/features/faces.py, pipeline/features/jobs.py,
-      pipeline/media/decode.py, pipeline/media/detector.py, pipeline/media/tracker.py,
-      pipeline/runtime/ledger.py, pipeline/runtime/pool.py, pipeline/runtime/progress.py,
-    ]
+    deps:
+      - stages/faces.py
+      - data/versions/faces.json
+      - data/manifest/media.parquet
     outs:
       - data/faces.parquet: {push: false}
 
   embed_visual:
     cmd: python -m stages.embed_visual
     params: [visual]
-    deps: [
-      data/manifest/media.parquet, data/faces.parquet, data/backbones/visual.json,
-      stages/embed_visual.py, stages/common.py, pipeline/backbones/frozen.py, pipeline/backbones/hub.py,
-      pipeline/backbones/visual.py, pipeline/base, pipeline/corpus/container.py, pipeline/features/cache.py,
-      pipeline/features/embeddings.py, pipeline/features/faces.py, pipeline/features/jobs.py,
-      pipeline/features/visual.py, pipeline/media/decode.py, pipeline/media/detector.py,
-      pipeline/media/tracker.py, pipeline/runtime,
-    ]
+    deps:
+      - stages/embed_visual.py
+      - data/versions/embed_visual.json
+      - data/manifest/media.parquet
+      - data/faces.parquet
+      - data/backbones/visual.json
     outs:
       - data/features/visual.parquet: {push: false}
 
   embed_audio:
     cmd: python -m stages.embed_audio
     params: [audio]
-    deps: [
-      data/manifest/media.parquet, data/backbones/audio.json,
-      stages/embed_audio.py, stages/common.py, pipeline/backbones/audio.py, pipeline/backbones/frozen.py,
-      pipeline/backbones/hub.py, pipeline/base, pipeline/corpus/container.py, pipeline/features/audio.py,
-      pipeline/features/cache.py, pipeline/features/embeddings.py, pipeline/features/jobs.py,
-      pipeline/media/decode.py, pipeline/runtime,
-    ]
+    deps:
+      - stages/embed_audio.py
+      - data/versions/embed_audio.json
+      - data/manifest/media.parquet
+      - data/backbones/audio.json
     outs:
       - data/features/audio.parquet: {push: false}
 
   transcribe:
     cmd: python -m stages.transcribe
     params: [transcribe]
-    deps: [
-      data/manifest/media.parquet, data/manifest/transcripts.parquet, data/backbones/transcribe.json,
-      stages/transcribe.py, stages/common.py, pipeline/backbones/frozen.py, pipeline/backbones/hub.py,
-      pipeline/backbones/speech.py, pipeline/base, pipeline/corpus/container.py, pipeline/features/cache.py,
-      pipeline/features/jobs.py, pipeline/features/transcripts.py, pipeline/media/decode.py,
-      pipeline/media/loudness.py, pipeline/runtime,
-    ]
+    deps:
+      - stages/transcribe.py
+      - data/versions/transcribe.json
+      - data/manifest/media.parquet
+      - data/manifest/transcripts.parquet
+      - data/backbones/transcribe.json
     outs:
       - data/transcripts.parquet: {push: false}
 
   embed_text:
     cmd: python -m stages.embed_text
     params: [text]
-    deps: [
-      data/manifest/media.parquet, data/transcripts.parquet, data/backbones/text.json,
-      stages/embed_text.py, stages/common.py, pipeline/backbones/frozen.py, pipeline/backbones/hub.py,
-      pipeline/backbones/text.py, pipeline/base, pipeline/features/cache.py,
-      pipeline/features/embeddings.py, pipeline/features/jobs.py, pipeline/features/text.py,
-      pipeline/runtime,
-    ]
+    deps:
+      - stages/embed_text.py
+      - data/versions/embed_text.json
+      - data/manifest/media.parquet
+      - data/transcripts.parquet
+      - data/backbones/text.json
     outs:
       - data/features/text.parquet: {push: false}
 
   markers:
     cmd: python -m stages.markers
-    deps: [
-      data/manifest/media.parquet, data/transcripts.parquet,
-      stages/markers.py, stages/common.py, pipeline/base, pipeline/corpus/container.py,
-      pipeline/features/cache.py, pipeline/features/jobs.py, pipeline/features/markers.py,
-      pipeline/features/voice.py, pipeline/media/decode.py, pipeline/media/loudness.py,
-      pipeline/runtime/ledger.py, pipeline/runtime/pool.py, pipeline/runtime/progress.py,
-    ]
+    deps:
+      - stages/markers.py
+      - data/versions/markers.json
+      - data/manifest/media.parquet
+      - data/transcripts.parquet
     outs:
       - data/markers.parquet: {push: false}
 
   quality:
     cmd: python -m stages.quality
     params: [data.max_failed]
-    deps: [
-      data/manifest/media.parquet, data/faces.parquet, data/features/visual.parquet,
-      data/features/audio.parquet, data/features/text.parquet, data/transcripts.parquet,
-      data/markers.parquet,
-      stages/quality.py, stages/common.py, pipeline/base, pipeline/corpus/checks.py,
-      pipeline/corpus/clip.py, pipeline/corpus/sheets.py, pipeline/features/cache.py,
-      pipeline/features/embeddings.py, pipeline/features/jobs.py, pipeline/features/quality.py,
-      pipeline/runtime/ledger.py, pipeline/runtime/pool.py, pipeline/runtime/progress.py,
-    ]
+    deps:
+      - stages/quality.py
+      - data/versions/quality.json
+      - data/manifest/media.parquet
+      - data/faces.parquet
+      - data/features/visual.parquet
+      - data/features/audio.parquet
+      - data/features/text.parquet
+      - data/transcripts.parquet
+      - data/markers.parquet
     outs:
       - data/quality.parquet: {push: false}
       - reports/quality.csv: {push: false}
@@ -129,30 +115,32 @@ stages:
   normalise:
     cmd: python -m stages.normalise
     params: [normalise]
-    deps: [
-      data/manifest/labels.parquet, data/features/visual.parquet, data/features/audio.parquet,
-      data/quality.parquet,
-      stages/normalise.py, stages/common.py, pipeline/base, pipeline/features/cache.py,
-      pipeline/features/embeddings.py, pipeline/features/jobs.py, pipeline/features/speakers.py,
-      pipeline/runtime/ledger.py, pipeline/runtime/pool.py, pipeline/runtime/progress.py,
-    ]
+    deps:
+      - stages/normalise.py
+      - data/versions/normalise.json
+      - data/manifest/labels.parquet
+      - data/features/visual.parquet
+      - data/features/audio.parquet
+      - data/quality.parquet
     outs:
       - data/speakers.parquet: {push: false}
 
   train:
     cmd: python -m stages.train
     params: [model, train]
-    deps: [
-      data/manifest/media.parquet, data/manifest/labels.parquet, data/features/visual.parquet,
-      data/features/audio.parquet, data/features/text.parquet, data/transcripts.parquet,
-      data/markers.parquet, data/quality.parquet, data/speakers.parquet,
-      stages/train.py, stages/common.py, pipeline/backbones/hub.py, pipeline/base,
-      pipeline/corpus/checks.py, pipeline/corpus/clip.py, pipeline/corpus/container.py,
-      pipeline/features/cache.py, pipeline/features/embeddings.py, pipeline/features/jobs.py,
-      pipeline/features/markers.py, pipeline/features/speakers.py, pipeline/features/store.py,
-      pipeline/features/voice.py, pipeline/media/decode.py, pipeline/media/loudness.py, pipeline/model,
-      pipeline/runtime,
-    ]
+    deps:
+      - stages/train.py
+      - data/versions/train.json
+      - data/manifest/media.parquet
+      - data/manifest/labels.parquet
+      - data/faces.parquet
+      - data/features/visual.parquet
+      - data/features/audio.parquet
+      - data/features/text.parquet
+      - data/transcripts.parquet
+      - data/markers.parquet
+      - data/quality.parquet
+      - data/speakers.parquet
     outs:
       - models/cfnet/model.json: {push: false}
       - models/cfnet/weights.safetensors: {push: false}
@@ -160,22 +148,20 @@ stages:
   evaluate:
     cmd: python -m stages.evaluate
     params: [evaluate]
-    deps: [
-      models/cfnet/model.json, models/cfnet/weights.safetensors, data/manifest/media.parquet,
-      data/manifest/labels.parquet, data/features/visual.parquet, data/features/audio.parquet,
-      data/features/text.parquet, data/transcripts.parquet, data/markers.parquet, data/quality.parquet,
-      data/speakers.parquet,
-      stages/evaluate.py, stages/common.py, pipeline/backbones/frozen.py, pipeline/backbones/hub.py,
-      pipeline/backbones/text.py, pipeline/base, pipeline/corpus/container.py, pipeline/corpus/sheets.py,
-      pipeline/evaluation, pipeline/features/cache.py, pipeline/features/embeddings.py,
-      pipeline/features/jobs.py, pipeline/features/markers.py, pipeline/features/quality.py,
-      pipeline/features/speakers.py, pipeline/features/store.py, pipeline/features/text.py,
-      pipeline/features/voice.py, pipeline/media/decode.py, pipeline/media/loudness.py,
-      pipeline/model/anchor.py, pipeline/model/batches.py, pipeline/model/dataset.py,
-      pipeline/model/decision.py, pipeline/model/folds.py, pipeline/model/fusion.py, pipeline/model/gru.py,
-      pipeline/model/network.py, pipeline/model/objective.py, pipeline/model/saved.py,
-      pipeline/model/training.py, pipeline/runtime,
-    ]
+    deps:
+      - stages/evaluate.py
+      - data/versions/evaluate.json
+      - models/cfnet/model.json
+      - models/cfnet/weights.safetensors
+      - data/manifest/media.parquet
+      - data/manifest/labels.parquet
+      - data/features/visual.parquet
+      - data/features/audio.parquet
+      - data/features/text.parquet
+      - data/transcripts.parquet
+      - data/markers.parquet
+      - data/quality.parquet
+      - data/speakers.parquet
     outs:
       - reports/predictions.parquet: {push: false}
       - reports/predictions.csv: {push: false}

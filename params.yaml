@@ -1,4 +1,4 @@
-# Model and training values are the paper's. docs/params.md explains each key.
+# Model and training values are the paper's. cfnet's manual explains each key, in docs/params.md.
 data:
   root: data/sample
   unlabelled: null
@@ -16,6 +16,8 @@ faces:
 visual:
   model: google/siglip2-base-patch16-224
   revision: main
+  encoder: transformers
+  precision: auto
 
 audio:
   model: facebook/hubert-base-ls960
@@ -24,6 +26,8 @@ audio:
   layer: -1
   fps: 6
   max_frames: 256
+  encoder: transformers
+  precision: auto
 
 transcribe:
   model: openai/whisper-small
@@ -33,6 +37,8 @@ transcribe:
 text:
   model: distilbert/distilbert-base-uncased
   revision: main
+  encoder: transformers
+  precision: auto
 
 normalise:
   method: speaker

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from tests.corpora import params_with
 
-from . import accuracy, scaling, side_by_side
+from . import accuracy, gru, scaling, side_by_side
 from .inputs import random_backbones
 from .measure import ROOT, hardware
 
-PARTS = ("extraction", "training", "lengths", "sizes", "accuracy")
+PARTS = ("extraction", "training", "lengths", "sizes", "accuracy", "gru")
 
 
 def main() -> None:
@@ -46,6 +46,8 @@ def main() -> None:
             scaling.corpus_sizes(folder / "sizes")
         if "accuracy" in options.parts:
             accuracy.compare(folder / "accuracy", options.study)
+        if "gru" in options.parts:
+            gru.compare(folder / "gru", options.epochs)
 
 
 if __name__ == "__main__":

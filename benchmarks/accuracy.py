@@ -4,12 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.base.tables import Tables
-from pipeline.evaluation.metrics import point
-from pipeline.evaluation.scorer import Scorer
-from pipeline.model.dataset import labels_of, open_dataset
-from pipeline.model.decision import sigmoid
-from pipeline.model.fitting import train_model
+from cfnet.base.tables import Tables
+from cfnet.evaluation.metrics import point
+from cfnet.inference.parts import cut_into_parts
+from cfnet.inference.scorer import Scorer
+from cfnet.model.dataset import labels_of, open_dataset
+from cfnet.model.decision import sigmoid
+from cfnet.model.fitting import train_model
 from tests.corpora import constructed, params_with
 from tests.signals import answers
 
@@ -19,15 +20,15 @@ SEEDS = 5
 
 
 def scores(tables: Tables, **changes: object) -> tuple[str, str]:
-    """Of the model, and of its anchor if it has one."""
+    """Score the model, and its anchor if it has one."""
     params = params_with(train__seeds=SEEDS, **changes)
     model = train_model(tables, params.model, params.train)
     with open_dataset(tables) as data:
-        scorer, anchor = Scorer(model, data), model.fits[0].anchor
+        scorer, fit = Scorer(model, data, cut_into_parts(model, data)), model.fits[0]
         test = [clip for clip in scorer.clips if clip.split == "test"]
         each = [point("macro_f1", labels_of(test), one) for one in scorer.by_seed(test)]
-    alone = f"{point('macro_f1', labels_of(test), sigmoid(anchor.logits(test))):.3f}" if anchor else ""
-    return f"{np.mean(each):.3f}", alone
+    alone = point("macro_f1", labels_of(test), sigmoid(fit.anchor_logits(test)))
+    return f"{np.mean(each):.3f}", f"{alone:.3f}" if fit.anchor_arrays else ""
 
 
 def compare(folder: Path, study: Path | None) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pipeline.base.params import Params
-from pipeline.corpus.readers import recordings_in
-from pipeline.media.decode import SAMPLE_RATE
+from cfnet.base.params import Params
+from cfnet.corpus.layouts import recordings_in
+from cfnet.media.decode import SAMPLE_RATE
 from tests.corpora import constructed
 from tests.recordings import frames_of, sound_of, write_video
 
@@ -17,7 +17,7 @@ BAH_SPLITS = {"train": 778, "val": 124, "test": 525}
 
 
 def make_video(path: Path, recordings: Path, number: int, height: int, seconds: int) -> Path:
-    """One talking head, played forwards and backwards in a 16:9 frame, over the others' speech."""
+    """Write one talking head, played forwards and backwards in a 16:9 frame, over the others' speech."""
     sources = recordings_in(recordings)
     sources = sources[-number - 1 :] + sources[: -number - 1]
     frames = []
@@ -32,13 +32,13 @@ def make_video(path: Path, recordings: Path, number: int, height: int, seconds: 
     )
 
 
-def make_features(folder: Path, params: Params, times: int = 1) -> None:
-    """Random features with BAH's splits and lengths: 3 to 96 s, with a mean of 26.8 and an SD of 16.5."""
+def make_features(folder: Path, params: Params, times: int = 1, most_steps: int = 256) -> None:
+    """Write random features with BAH's splits and lengths: 3 to 96 s, of mean 26.8 and SD 16.5."""
     rng = np.random.default_rng(0)
     pool, clips = rng.normal(size=(4096, 768)).astype(np.float32), []
     for split, count in BAH_SPLITS.items():
         for number in range(count * times):
-            steps, at = min(256, round(6 * np.clip(rng.gamma(2.64, 10.16), 3, 96))), rng.integers(3000)
+            steps, at = min(most_steps, round(6 * np.clip(rng.gamma(2.64, 10.16), 3, 96))), rng.integers(3000)
             clips.append(
                 {"speaker": f"{split}{number // 5}", "split": split, "label": number % 2, "certainty": 2}
                 | {
@@ -51,7 +51,7 @@ def make_features(folder: Path, params: Params, times: int = 1) -> None:
 
 
 def random_backbones(folder: Path) -> dict[str, str]:
-    """Checkpoints of the default backbones' shapes, for a machine that has no weights."""
+    """Write checkpoints of the default backbones' shapes, for a machine that has no weights."""
     import transformers as tf
 
     from tests.checkpoints import letter_tokenizer

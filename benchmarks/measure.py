@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 from ruamel.yaml import YAML
 
-from pipeline.base.params import Params
+from cfnet.base.params import Params
 
 ROOT = Path(__file__).parents[1]
 POLL_SECONDS = 0.1
@@ -75,7 +75,7 @@ def ratio(plain: Cost, ours: Cost) -> str:
 def hardware() -> str:
     import torch
 
-    from pipeline.runtime.device import choose_device, has_bf16
+    from cfnet.runtime.device import choose_device, has_bf16
 
     device, cpu = choose_device(), torch.cpu.get_capabilities().get("cpu_name", platform.machine())
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type

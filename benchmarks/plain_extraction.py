@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 import torch
 
-from pipeline.base.params import load_params
-from pipeline.media.decode import SAMPLE_RATE, Decoder
-from pipeline.runtime.device import choose_device
+from cfnet.base.params import load_params
+from cfnet.media.decode import SAMPLE_RATE, Decoder
+from cfnet.runtime.device import choose_device
 
 BATCH = 16
 

@@ -8,13 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
-from pipeline.base.params import MODALITIES, load_params
-from pipeline.base.tables import Tables, read_rows
-from pipeline.features.embeddings import read_clips
-from pipeline.model.fusion import ConflictFusion
-from pipeline.model.network import Head
-from pipeline.model.objective import focal_loss
-from pipeline.runtime.device import choose_device
+from cfnet.base.features import read_clips
+from cfnet.base.params import MODALITIES, load_params
+from cfnet.base.tables import Tables, read_rows
+from cfnet.model.fusion import ConflictFusion
+from cfnet.model.network import Head
+from cfnet.model.objective import focal_loss
+from cfnet.runtime.device import choose_device
 
 
 class Encoder(nn.Module):
@@ -45,7 +45,7 @@ class Network(nn.Module):
         parts = [self.visual(visual), self.audio(audio), self.text(torch.cat(text).to(choose_device()))]
         if self.training:
             parts = [part * (torch.rand_like(part[:, :1]) > 0.15) for part in parts]
-        return ConflictFusion()(parts)
+        return ConflictFusion(128, 3)(parts)
 
 
 def main() -> None:

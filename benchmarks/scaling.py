@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.base.params import Params
+from cfnet.base.params import Params
 from tests.corpora import bah_release, params_with, write_table
 from tests.recordings import noise, write_audio
 

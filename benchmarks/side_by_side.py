@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from pipeline.base.params import Params
-from pipeline.base.tables import Tables, read_rows
-from pipeline.features.embeddings import read_clips
-from pipeline.media.detector import overlap
-from pipeline.runtime.device import choose_device
+from cfnet.base.features import read_clips
+from cfnet.base.params import Params
+from cfnet.base.tables import Tables, read_rows
+from cfnet.media.detector import overlap
+from cfnet.runtime.device import choose_device
 from tests.corpora import params_with, write_table
 from tests.extraction import fidelity
 
@@ -44,7 +44,7 @@ def extraction(folder: Path, params: Params, recordings: Path, height: int, minu
 
 
 def _agreement(folder: Path, params: Params, stage: str) -> Iterator[float]:
-    """For each clip: the boxes' mean overlap, the embeddings' fidelity, or for text their cosine."""
+    """Yield each clip's mean overlap of boxes, fidelity of embeddings, or for text their cosine."""
     tables, name = Tables(folder / "data"), stage.removeprefix("embed_")
     crops = {each["clip_id"]: folder / "cache" / each["crops"] for each in read_rows(tables.faces)}
     if stage == "faces":

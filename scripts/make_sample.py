@@ -16,7 +16,7 @@ import av
 import cv2
 import numpy as np
 
-from pipeline.corpus.probe import SAMPLE_TAG
+from cfnet.media.probe import SAMPLE_TAG
 
 FOLDER = Path("data/sample")
 SPLITS = ["train"] * 10 + ["val"] * 3 + ["test"] * 3

@@ -1,17 +1,16 @@
-"""Fetch the pretrained models that this corpus needs, and pin each to a commit."""
+"""Pin what the stages below run on: the library's code, plug-ins, and the pretrained models."""
 
-from pipeline.backbones.needs import pin_backbones
-from pipeline.base.errors import plain_errors
-from pipeline.base.machine import check_environment
+from cfnet.app.stage import run_stage
+from cfnet.app.stage_versions import write_stage_versions
+from cfnet.base.params import Params
+from cfnet.base.tables import Tables
+from cfnet.extractors.backbones.pinning import pin_backbones
 
-from .common import TABLES, params
 
-
-@plain_errors()
-def main() -> None:
-    check_environment()
-    pin_backbones(TABLES, params())
+def main(params: Params, tables: Tables) -> None:
+    write_stage_versions(tables, params)
+    pin_backbones(tables, params)
 
 
 if __name__ == "__main__":
-    main()
+    run_stage(main)

@@ -1,15 +1,15 @@
 """Embed each clip's sound."""
 
-from pipeline.base.errors import plain_errors
-from pipeline.features.audio import embed_audio
+from cfnet.app.stage import run_stage
+from cfnet.base.params import Params
+from cfnet.base.tables import Tables
+from cfnet.extractors.audio import Audio
+from cfnet.runtime.runner import extract
 
-from .common import TABLES, params
 
-
-@plain_errors()
-def main() -> None:
-    embed_audio(TABLES, params().audio)
+def main(params: Params, tables: Tables) -> None:
+    extract(Audio, params, tables)
 
 
 if __name__ == "__main__":
-    main()
+    run_stage(main)

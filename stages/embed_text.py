@@ -1,15 +1,15 @@
 """Embed each transcript."""
 
-from pipeline.base.errors import plain_errors
-from pipeline.features.text import embed_text
+from cfnet.app.stage import run_stage
+from cfnet.base.params import Params
+from cfnet.base.tables import Tables
+from cfnet.extractors.text import Text
+from cfnet.runtime.runner import extract
 
-from .common import TABLES
 
-
-@plain_errors()
-def main() -> None:
-    embed_text(TABLES)
+def main(params: Params, tables: Tables) -> None:
+    extract(Text, params, tables)
 
 
 if __name__ == "__main__":
-    main()
+    run_stage(main)

@@ -1,15 +1,15 @@
 """Embed each face crop."""
 
-from pipeline.base.errors import plain_errors
-from pipeline.features.visual import embed_visual
+from cfnet.app.stage import run_stage
+from cfnet.base.params import Params
+from cfnet.base.tables import Tables
+from cfnet.extractors.visual import Visual
+from cfnet.runtime.runner import extract
 
-from .common import TABLES
 
-
-@plain_errors()
-def main() -> None:
-    embed_visual(TABLES)
+def main(params: Params, tables: Tables) -> None:
+    extract(Visual, params, tables)
 
 
 if __name__ == "__main__":
-    main()
+    run_stage(main)

@@ -1,21 +1,22 @@
 """Predict every clip, score those that were not fitted, and write the reports."""
 
-from pipeline.base.errors import plain_errors, say
-from pipeline.base.files import write_json
-from pipeline.evaluation.curves import write_plots
-from pipeline.evaluation.predictions import write_predictions
-from pipeline.evaluation.report import write_model_card, write_report
-from pipeline.evaluation.results import evaluate
-from pipeline.model.saved import CARD, SavedModel
+from cfnet.app.stage import run_stage
+from cfnet.base.errors import say
+from cfnet.base.files import write_json
+from cfnet.base.params import Params
+from cfnet.base.paths import MODEL, PREDICTIONS, REPORTS
+from cfnet.base.tables import Tables
+from cfnet.evaluation.curves import write_plots
+from cfnet.evaluation.report import write_model_card, write_report
+from cfnet.evaluation.results import evaluate
+from cfnet.inference.predictions import write_predictions
+from cfnet.model.saved import CARD, SavedModel
 
-from .common import MODEL, REPORTS, TABLES, params
 
-
-@plain_errors()
-def main() -> None:
-    results = evaluate(SavedModel.load(MODEL), TABLES, params().evaluate)
+def main(params: Params, tables: Tables) -> None:
+    results = evaluate(SavedModel.load(MODEL), tables, params.evaluate)
     write_json(REPORTS / "metrics.json", results.metrics)
-    write_predictions(REPORTS, results.rows)
+    write_predictions(PREDICTIONS, results.rows)
     write_plots(REPORTS / "plots", results)
     write_report(REPORTS / "report.html", results)
     write_model_card(MODEL / CARD, results)
@@ -23,4 +24,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_stage(main)

@@ -1,17 +1,16 @@
 """Follow one face through each video, and cut its crops into the cache."""
 
-from pipeline.base.errors import plain_errors
-from pipeline.base.tables import read_rows
-from pipeline.features.faces import find_faces, require_a_face
+from cfnet.app.stage import run_stage
+from cfnet.base.params import Params
+from cfnet.base.tables import Tables, read_rows
+from cfnet.extractors.faces import Faces, require_a_face
+from cfnet.runtime.runner import extract
 
-from .common import TABLES, params
 
-
-@plain_errors()
-def main() -> None:
-    find_faces(TABLES, params().faces)
-    require_a_face(read_rows(TABLES.faces))
+def main(params: Params, tables: Tables) -> None:
+    extract(Faces, params, tables)
+    require_a_face(read_rows(tables.faces))
 
 
 if __name__ == "__main__":
-    main()
+    run_stage(main)

@@ -1,15 +1,15 @@
 """Count hedging words, and measure pauses, speech rate and audio level."""
 
-from pipeline.base.errors import plain_errors
-from pipeline.features.markers import measure_markers
+from cfnet.app.stage import run_stage
+from cfnet.base.params import Params
+from cfnet.base.tables import Tables
+from cfnet.extractors.markers import Markers
+from cfnet.runtime.runner import extract
 
-from .common import TABLES
 
-
-@plain_errors()
-def main() -> None:
-    measure_markers(TABLES)
+def main(params: Params, tables: Tables) -> None:
+    extract(Markers, params, tables)
 
 
 if __name__ == "__main__":
-    main()
+    run_stage(main)

@@ -1,15 +1,14 @@
 """Sum each speaker's clip means, which are subtracted when features are loaded."""
 
-from pipeline.base.errors import plain_errors
-from pipeline.features.speakers import sum_speakers
+from cfnet.app.stage import run_stage
+from cfnet.base.params import Params
+from cfnet.base.tables import Tables
+from cfnet.model.speakers import sum_speakers
 
-from .common import TABLES, params
 
-
-@plain_errors()
-def main() -> None:
-    sum_speakers(TABLES, params().normalise)
+def main(params: Params, tables: Tables) -> None:
+    sum_speakers(tables, params.normalise)
 
 
 if __name__ == "__main__":
-    main()
+    run_stage(main)

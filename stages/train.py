@@ -1,16 +1,15 @@
 """Train the model, and save it with every setting that made its features."""
 
-from pipeline.base.errors import plain_errors
-from pipeline.model.fitting import train_model
+from cfnet.app.stage import run_stage
+from cfnet.base.params import Params
+from cfnet.base.paths import MODEL
+from cfnet.base.tables import Tables
+from cfnet.model.fitting import train_model
 
-from .common import MODEL, TABLES, params
 
-
-@plain_errors()
-def main() -> None:
-    settings = params()
-    train_model(TABLES, settings.model, settings.train).save(MODEL)
+def main(params: Params, tables: Tables) -> None:
+    train_model(tables, params.model, params.train).save(MODEL)
 
 
 if __name__ == "__main__":
-    main()
+    run_stage(main)

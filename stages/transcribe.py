@@ -1,15 +1,15 @@
 """Keep supplied transcripts, and run Whisper on the other clips."""
 
-from pipeline.base.errors import plain_errors
-from pipeline.features.transcripts import transcribe
+from cfnet.app.stage import run_stage
+from cfnet.base.params import Params
+from cfnet.base.tables import Tables
+from cfnet.extractors.words import Words
+from cfnet.runtime.runner import extract
 
-from .common import TABLES, params
 
-
-@plain_errors()
-def main() -> None:
-    transcribe(TABLES, params().transcribe)
+def main(params: Params, tables: Tables) -> None:
+    extract(Words, params, tables)
 
 
 if __name__ == "__main__":
-    main()
+    run_stage(main)

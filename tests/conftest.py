@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from .checkpoints import make_checkpoints
+from .studies import copy_of_checkout, install
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -25,6 +28,17 @@ def _away_from_the_checkout(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
     return make_checkpoints(tmp_path_factory.mktemp("checkpoints"))
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    """A folder in which cfnet is installed from a wheel, whose source is gone."""
+    home = tmp_path_factory.mktemp("wheel")
+    source = copy_of_checkout(home / "source")
+    build = ["pip", "wheel", "-q", "--no-deps", "--no-build-isolation", "--wheel-dir", home, source.root]
+    subprocess.run([sys.executable, "-m", *build], check=True)
+    shutil.rmtree(source.root)
+    return install(next(home.glob("*.whl")), home / "site")
 
 
 @pytest.fixture(scope="session")

@@ -3,24 +3,25 @@
 import csv
 
 import numpy as np
-import pyarrow as pa
 import yaml
 
-from pipeline.base import tables as schemas
-from pipeline.base.params import MODALITIES, Params, load_params
-from pipeline.base.tables import Media, Tables, Transcript, table_writer, write_rows
-from pipeline.features.embeddings import FEATURES, steps_table, with_clip_id
-from pipeline.features.markers import MARKERS, word_markers
-from pipeline.features.quality import QUALITY
-from pipeline.features.speakers import sum_speakers
+from cfnet.base import tables as schemas
+from cfnet.base.features import steps_table, write_features
+from cfnet.base.params import DEFAULTS, MODALITIES, Params, load_params
+from cfnet.base.provenance import Backbone, Provenance
+from cfnet.base.tables import Media, Tables, Transcript, write_rows
+from cfnet.extractors.faces import FACES
+from cfnet.extractors.hesitancy import word_markers
+from cfnet.extractors.markers import MARKERS_TABLE
+from cfnet.extractors.quality import QUALITY
+from cfnet.model.speakers import sum_speakers
 
-from .imports import ROOT
 from .recordings import SAMPLE, frames_of, noise, write_video
 
 
 def params_with(**changes):
     """The default params, with changes such as train__lr=0.1."""
-    params = load_params(ROOT / "params.yaml").model_dump()
+    params = load_params(DEFAULTS).model_dump()
     for key, value in changes.items():
         section, name = key.split("__")
         params[section][name] = value
@@ -103,24 +104,20 @@ def constructed(folder, clips, params=None):
     write_rows(tables.media, schemas.MEDIA, map(vars, media))
     write_rows(tables.labels, schemas.LABELS, clips)
     write_rows(tables.quality, QUALITY, (clip | {"words": 0, "left_out": False} for clip in clips))
-    markers = pa.schema({"clip_id": pa.string()} | dict.fromkeys(MARKERS, pa.float64()))
-    write_rows(tables.markers, markers, (clip | word_markers(clip["words"]) for clip in clips))
 
-    def notes(kind, settings):
-        return {
-            "backbone": {"kind": kind, "model": "none", "revision": "main"},
-            "settings": settings.model_dump(),
-        }
+    def notes(name):
+        backbone = None if name in ("faces", "markers") else Backbone(name, "none", "main")
+        return Provenance(version=1, settings=getattr(params, name, None), backbone=backbone).model_dump()
 
+    markers = (clip | word_markers(clip["words"]) for clip in clips)
+    write_rows(tables.markers, MARKERS_TABLE, markers, **notes("markers"))
+    write_rows(tables.faces, FACES, [], **notes("faces"))
     transcripts = (vars(Transcript(clip["clip_id"], clip["words"])) for clip in clips)
-    write_rows(tables.transcripts, schemas.TRANSCRIPTS, transcripts, **notes("transcribe", params.transcribe))
-    for name, settings in zip(MODALITIES, (params.faces, params.audio, params.text), strict=True):
-        with table_writer(tables.features(name), FEATURES, notes(name, settings)) as writer:
-            for clip in (clip for clip in clips if name in clip):
-                steps = np.atleast_2d(clip[name])
-                writer.write_table(
-                    with_clip_id(clip["clip_id"], steps_table(np.arange(len(steps)) / 6, steps))
-                )
+    write_rows(tables.transcripts, schemas.TRANSCRIPTS, transcripts, **notes("transcribe"))
+    for name in MODALITIES:
+        having = ((clip["clip_id"], np.atleast_2d(clip[name])) for clip in clips if name in clip)
+        steps = ((clip_id, steps_table(np.arange(len(rows)) / 6, rows)) for clip_id, rows in having)
+        write_features(tables.features(name), steps, notes(name))
     sum_speakers(tables, params.normalise)
     return tables
 
@@ -129,3 +126,12 @@ def people(train, val, test, clips_each):
     """A dict of speaker and split for each clip."""
     splits = ["train"] * train + ["val"] * val + ["test"] * test
     return [{"speaker": f"s{n}", "split": split} for n, split in enumerate(splits) for _ in range(clips_each)]
+
+
+def written_answers(folder, word="answer"):
+    """A corpus of transcripts alone, which is the quickest to take through every stage."""
+    rows = people(4, 2, 2, clips_each=4)
+    for number, row in enumerate(rows):
+        ending = ("yes, always", "but maybe not")[number % 2]
+        row |= {"label": number % 2, "transcript": f"{word} {number}: {ending}"}
+    return write_table(folder, rows)

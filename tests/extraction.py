@@ -4,12 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.backbones.needs import pin_backbones
-from pipeline.base.params import MODALITIES
-from pipeline.base.tables import Tables
-from pipeline.corpus.manifest import read_study
-from pipeline.features.embeddings import read_clips
-from pipeline.features.extraction import extract
+from cfnet.base.features import read_clips
+from cfnet.base.params import MODALITIES
+from cfnet.base.tables import Tables
+from cfnet.corpus.manifest import read_study
+from cfnet.extractors.backbones.pinning import pin_backbones
+from cfnet.extractors.order import extract_all
+from cfnet.model.speakers import sum_speakers
 
 from .corpora import params_with, write_table
 
@@ -25,7 +26,8 @@ def extracted(rows, **changes):
     params, tables = params_with(**{"data__root": "."} | changes), Tables(Path("tables").absolute())
     read_study(params.data).write(tables)
     pin_backbones(tables, params)
-    extract(tables, params.faces, params.audio, params.transcribe, params.normalise)
+    extract_all(params, tables)
+    sum_speakers(tables, params.normalise)
     return tables
 
 

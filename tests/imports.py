@@ -4,6 +4,8 @@ import ast
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "pipeline/cfnet"
+FIXTURES = ROOT / "tests/fixtures"
 
 
 def imports_of(file):
@@ -11,7 +13,7 @@ def imports_of(file):
     found = set()
     for node in ast.walk(ast.parse(file.read_bytes())):
         if isinstance(node, ast.ImportFrom):
-            base = file.parents[node.level - 1] if node.level else ROOT
+            base = file.parents[node.level - 1] if node.level else PACKAGE.parent
             module = base.joinpath(*(node.module or "").split("."))
             candidates = [module, *(module / alias.name for alias in node.names)]
             found |= {each.with_suffix(".py") for each in candidates if each.with_suffix(".py").is_file()}

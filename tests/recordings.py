@@ -5,7 +5,7 @@ from fractions import Fraction
 import av
 import numpy as np
 
-from pipeline.media.decode import SAMPLE_RATE, Decoder
+from cfnet.media.decode import SAMPLE_RATE, Decoder
 
 from .imports import ROOT
 

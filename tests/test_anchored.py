@@ -3,11 +3,12 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
 
-from pipeline.evaluation.scorer import Scorer
-from pipeline.features.markers import timing_markers, word_markers
-from pipeline.model.anchor import fit_anchor
-from pipeline.model.dataset import labels_of, open_dataset
-from pipeline.model.fitting import train_model
+from cfnet.extractors.hesitancy import timing_markers, word_markers
+from cfnet.inference.parts import cut_into_parts
+from cfnet.inference.scorer import Scorer
+from cfnet.model.anchor import fit_anchor
+from cfnet.model.dataset import labels_of, open_dataset
+from cfnet.model.fitting import train_model
 
 from .corpora import constructed, params_with
 from .signals import answers
@@ -21,9 +22,9 @@ def scores(folder, clips, **changes):
     tables = constructed(folder, clips)
     model = train_model(tables, params.model, params.train)
     with open_dataset(tables) as data:
-        scorer = Scorer(model, data)
+        scorer = Scorer(model, data, cut_into_parts(model, data))
         test = [clip for clip in scorer.clips if clip.split == "test"]
-        calls = scorer.by_seed(test)[0] >= 0.5, model.fits[0].anchor.logits(test) >= 0
+        calls = scorer.by_seed(test)[0] >= 0.5, model.fits[0].anchor_logits(test) >= 0
     return [f1_score(labels_of(test), each, average="macro") for each in calls]
 
 

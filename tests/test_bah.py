@@ -1,14 +1,10 @@
 """docs/bah.md, followed on a miniature release, in a study made from the built wheel."""
 
 import json
-import shutil
-import subprocess
-import sys
 
 import pytest
 
-from pipeline.app.study import create_study
-from pipeline.base.tables import read_rows
+from cfnet.base.tables import read_rows
 
 from .corpora import bah_id, bah_release, read_csv
 from .extraction import tiny_models
@@ -18,19 +14,11 @@ SPEAKERS = {str(90001 + n): split for n, split in enumerate(["train"] * 4 + ["va
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory, tiny):
+def study(tmp_path_factory, tiny, wheel):
     home = tmp_path_factory.mktemp("bah")
-    create_study(home / "source")
-    install = ["-m", "pip", "install", "-q", "--no-deps", "--target", home / "site", home / "source"]
-    subprocess.run([sys.executable, *install], check=True)
-    shutil.rmtree(home / "source")
-    stranger = {
-        "PYTHONPATH": str(home / "site"),
-        "GIT_CONFIG_GLOBAL": str(home / "none"),
-        "GIT_CONFIG_NOSYSTEM": "1",
-    }
-    assert "git has no user.name" in Study(home).run(home / "site/bin/cfnet", "init", "study", env=stranger)
-    study = Study(home / "study")
+    stranger = {"GIT_CONFIG_GLOBAL": str(home / "none"), "GIT_CONFIG_NOSYSTEM": "1"}
+    assert "git has no user.name" in Study(home, wheel).cfnet("init", "study", env=stranger)
+    study = Study(home / "study", wheel)
     bah_release(home / "BAH/data", SPEAKERS)
     bah_release(home / "private", {"90021": "test", "90022": "test"}, private=True)
     study.set(data__root="../BAH", data__unlabelled="../private", train__epochs=2, model__name="anchored")

@@ -6,15 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.base.errors import UserError
-from pipeline.base.params import load_params
-from pipeline.base.tables import Tables, read_media, read_rows, read_transcripts
-from pipeline.corpus import cells
-from pipeline.corpus.checks import check_failures, check_sample_folder, check_trainable
-from pipeline.corpus.manifest import read_study
+from cfnet.base.errors import UserError
+from cfnet.base.params import DEFAULTS, load_params
+from cfnet.base.tables import Tables, read_media, read_rows, read_transcripts
+from cfnet.corpus import column_values
+from cfnet.corpus.checks import check_failures, check_sample_folder, check_trainable
+from cfnet.corpus.manifest import read_study
 
 from .corpora import bah_id, bah_release, params_with, write_table
-from .imports import ROOT
 from .recordings import noise, write_audio
 
 CLEAN = (
@@ -175,16 +174,20 @@ def test_a_drawn_split_keeps_speakers_apart_whatever_their_labels(tmp_path):
 @given(st.integers(0, 4 * 36_000))
 def test_a_clock_time_is_its_seconds(tenths):
     typed = f"{tenths // 36_000}:{tenths // 600 % 60:02}:{tenths % 600 / 10:04.1f}"
-    assert cells.seconds(typed) == cells.seconds(typed.replace(".", ",")) == tenths / 10
+    assert column_values.seconds(typed) == column_values.seconds(typed.replace(".", ",")) == tenths / 10
 
 
 def test_segments_and_regions_take_decimal_commas():
-    assert cells.segments("3,0 - 6,5, 0:12\u201314") == [(3, 6.5), (12, 14)]
-    assert cells.region("0,5 0 0,5 1") == cells.region("0.5, 0, 0.5, 1") == [0.5, 0, 0.5, 1]
+    assert column_values.segments("3,0 - 6,5, 0:12\u201314") == [(3, 6.5), (12, 14)]
+    assert column_values.region("0,5 0 0,5 1") == column_values.region("0.5, 0, 0.5, 1") == [0.5, 0, 0.5, 1]
 
 
 def test_numbers_as_programs_write_them():
-    assert (cells.seconds("2.5E-01"), cells.prompt("4.0"), cells.prompt("4.10")) == (0.25, "4", "4.10")
+    assert (column_values.seconds("2.5E-01"), column_values.prompt("4.0"), column_values.prompt("4.10")) == (
+        0.25,
+        "4",
+        "4.10",
+    )
 
 
 def test_checks_of_a_whole_corpus(tmp_path):
@@ -198,11 +201,11 @@ def test_checks_of_a_whole_corpus(tmp_path):
     write_table(tmp_path / "data/sample", [{"speaker": "real", "transcript": "private"}])
     found = read_study(params_with().data)
     with pytest.raises(UserError, match="git tracks"):
-        check_sample_folder(found.clips, found.media, "data/sample")
+        check_sample_folder(found.clips, found.media)
 
 
 def test_bad_params_are_all_named(tmp_path):
-    text = (ROOT / "params.yaml").read_text()
+    text = DEFAULTS.read_text()
     (tmp_path / "p.yaml").write_text(text.replace("lr: 0.0003", "lr: 1e-05"))
     assert load_params(tmp_path / "p.yaml").train.lr == 1e-5
     (tmp_path / "p.yaml").write_text(

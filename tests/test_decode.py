@@ -4,10 +4,10 @@ import av
 import numpy as np
 import pytest
 
-from pipeline.corpus import probe as probing
-from pipeline.corpus.probe import probe
-from pipeline.media.decode import SAMPLE_RATE, Decoder
-from pipeline.media.loudness import HOP_SECONDS, cut_at_pauses, envelope, sounding
+from cfnet.media import probe as probing
+from cfnet.media.decode import SAMPLE_RATE, Decoder
+from cfnet.media.loudness import HOP_SECONDS, cut_at_pauses, envelope, sounding
+from cfnet.media.probe import probe
 
 from .recordings import frames_of, noise, scene, sound_of, write_audio, write_video
 

@@ -1,16 +1,14 @@
 """One study on the real dvc, with its corpus inside the repository. Each test leaves it up to date."""
 
-import csv
 import json
 import re
 import shutil
-import time
 
 import duckdb
 import pandas as pd
 import pytest
 
-from pipeline.base.tables import read_media
+from cfnet.base.tables import read_media
 
 from .corpora import read_csv, talking_clip, write_table
 from .recordings import SAMPLE
@@ -87,18 +85,12 @@ def test_an_added_clip_is_the_only_one_extracted_and_a_broken_one_is_counted(stu
 
 def test_experiments_work_as_the_readme_shows(study):
     study.run("git", "commit", "-qam", "Baseline")
-    entries = set((study / "data/cache/clips").glob("*/*"))
+    entries = study.entries()
     study.run("dvc", "exp", "run", "--queue", "-n", "queued", "-S", "model.fusion=concat")
     study.run("dvc", "queue", "start")
     study.run("dvc", "exp", "run", "-n", "mean", "-S", "model.fusion=mean")
-    for _ in range(100):
-        if "Success" in (status := study.run("dvc", "queue", "status")) or "Failed" in status:
-            break
-        time.sleep(3)
-    shown = {
-        each["Experiment"]: each
-        for each in csv.DictReader(study.run("dvc", "exp", "show", "--csv").splitlines())
-    }
+    study.wait_for_queue()
+    shown = study.experiments()
     assert (shown["queued"]["model.fusion"], shown["mean"]["model.fusion"]) == ("concat", "mean")
     assert shown["queued"]["test.brier"] != shown["mean"]["test.brier"]
     assert "concat" in study.run(
@@ -107,15 +99,16 @@ def test_experiments_work_as_the_readme_shows(study):
     assert "test.brier" in study.run("dvc", "metrics", "diff")
     assert "WARNING" not in study.run("dvc", "plots", "diff")
     assert "Confusion matrix" in (study / "dvc_plots/index.html").read_text()
-    assert set((study / "data/cache/clips").glob("*/*")) == entries
+    assert study.entries() == entries
 
 
 def test_nothing_personal_reaches_git_or_a_remote(study, tmp_path):
     study.run("git", "init", "-q", "--bare", tmp_path / "remote.git")
     study.run("git", "remote", "add", "origin", tmp_path / "remote.git")
     study.run("dvc", "remote", "add", "-d", "storage", tmp_path / "storage")
-    for place in ("", "pipeline/model", "data/sample", "reports"):
+    for place in ("", "plugins", "data/sample", "reports"):
         (study / place / f"{SECRET}.csv").write_text(SECRET)
+    study.run("dvc", "exp", "run", "--force", "--single-item", "backbones")  # it adds its deps to git
     study.run("dvc", "exp", "save", "-n", "saved")
     study.run("dvc", "exp", "apply", "saved")
     study.run("dvc", "exp", "push", "origin", "saved")
@@ -123,14 +116,11 @@ def test_nothing_personal_reaches_git_or_a_remote(study, tmp_path):
     study.run("git", "commit", "-qm", "Everything")
     study.run("dvc", "push", "--all-commits")
     objects = study.start("git", "cat-file", "--batch-all-objects", "--batch").communicate()[0]
-    leaks = re.findall(
-        rf'{SECRET}(?!")|"weights_digest": "\w{{32}}', objects
-    )  # this file is in the study too
-    assert leaks == []
+    assert re.findall(f"{SECRET}|weights_digest", objects) == []
     assert re.search(r'"macro_f1": \d', objects)
     assert not [path for path in (tmp_path / "storage").rglob("*") if path.is_file()]
     assert SECRET not in (study / "reports/report.html").read_text()
-    for place in ("", "pipeline/model", "data/sample", "reports"):
+    for place in ("", "plugins", "data/sample", "reports"):
         (study / place / f"{SECRET}.csv").unlink()
 
 
@@ -147,7 +137,6 @@ def test_nothing_of_a_forgotten_speaker_is_left(study):
             if path.is_file() and not path.is_relative_to(study / CORPUS)
         ]
         words = [each.encode() for each in (speaker, *clips, row(2)["transcript"], row(3)["transcript"])]
-        files = [path for path in files if path.suffix not in (".py", ".pyc")]
         return [
             path
             for path in files

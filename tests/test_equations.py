@@ -9,22 +9,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import tensor
 
-from pipeline.features.speakers import Speakers
-from pipeline.model import gru
-from pipeline.model.batches import Steps, training_batches
-from pipeline.model.dataset import Example
-from pipeline.model.fusion import ConcatFusion, ConflictFusion, MeanFusion
-from pipeline.model.network import CFNet, Head, MILAttention
-from pipeline.model.objective import Targets, certainty_weight, drop_modalities, focal_loss, mix, total_loss
+from cfnet.model import gru
+from cfnet.model.architecture import Architecture
+from cfnet.model.batches import Steps, training_batches
+from cfnet.model.dataset import Example
+from cfnet.model.fusion import ConcatFusion, ConflictFusion, MeanFusion
+from cfnet.model.network import Head, MILAttention
+from cfnet.model.objective import Targets, certainty_weight, drop_modalities, focal_loss, mix, total_loss
+from cfnet.model.speakers import Speakers
 
 from .corpora import params_with
 
 
 def test_equation_1():
     embeddings = [tensor([1.0, -2]), tensor([4.0, 0]), tensor([-1.0, 1])]
-    assert ConflictFusion()(embeddings).tolist() == [1, -2, 4, 0, -1, 1, 3, 2, 2, 3, 5, 1]
-    assert ConcatFusion()(embeddings).tolist() == [1, -2, 4, 0, -1, 1]
-    assert MeanFusion()(embeddings).tolist() == pytest.approx([4 / 3, -1 / 3])
+    assert ConflictFusion(2, 3)(embeddings).tolist() == [1, -2, 4, 0, -1, 1, 3, 2, 2, 3, 5, 1]
+    assert ConcatFusion(2, 3)(embeddings).tolist() == [1, -2, 4, 0, -1, 1]
+    assert MeanFusion(2, 3)(embeddings).tolist() == pytest.approx([4 / 3, -1 / 3])
 
 
 def test_equations_2_and_3():
@@ -83,12 +84,9 @@ def test_speaker_normalisation(method, prior, centre):
 
 
 def test_the_default_network_has_the_papers_shapes():
-    shapes = {
-        name: tuple(each.shape)
-        for name, each in CFNet(dict.fromkeys(("visual", "audio", "text"), 768), params_with().model)
-        .state_dict()
-        .items()
-    }
+    widths = dict.fromkeys(("visual", "audio", "text"), 768)
+    network = Architecture.of(params_with().model, widths).network()
+    shapes = {name: tuple(each.shape) for name, each in network.state_dict().items()}
     assert shapes["classifier.hidden.weight"] == (256, 768)
     assert shapes["encoders.audio.project.weight"] == (128, 256)
     assert shapes["encoders.text.0.weight"] == (128, 768)

@@ -5,20 +5,25 @@ import pytest
 import torch
 import transformers as tf
 
-from pipeline.backbones import frozen, hub
-from pipeline.backbones.audio import AudioBackbone
-from pipeline.backbones.text import TextBackbone
-from pipeline.backbones.visual import VisualBackbone
-from pipeline.base.errors import UserError
-from pipeline.base.tables import read_rows
-from pipeline.features import cache
-from pipeline.features.faces import require_a_face
-from pipeline.features.visual import embed_visual
+from cfnet.base.errors import UserError
+from cfnet.base.provenance import Backbone, read_provenance
+from cfnet.base.tables import read_rows
+from cfnet.extractors.backbones import frozen
+from cfnet.extractors.backbones.audio import AudioEncoder
+from cfnet.extractors.backbones.pinning import pin, restore
+from cfnet.extractors.backbones.text import TextEncoder
+from cfnet.extractors.backbones.visual import VisualEncoder
+from cfnet.extractors.faces import require_a_face
+from cfnet.extractors.visual import Visual
+from cfnet.runtime.device import has_bf16
+from cfnet.runtime.runner import extract
 
 from .checkpoints import WIDTHS
-from .corpora import talking_clip
+from .corpora import params_with, talking_clip
 from .extraction import extracted, features, tiny_models
 from .recordings import drawn_face, noise, scene, write_audio, write_video
+
+CPU = torch.device("cpu")
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +102,7 @@ def test_files_of_one_name_do_not_collide_and_lost_entries_are_rebuilt(folder, t
     extracted(rows, **tiny_models(tiny))
     assert [tables.features(name).read_bytes() for name in ("visual", "audio")] == before
     shutil.rmtree(folder / "data/cache")
-    embed_visual(tables)
+    extract(Visual, params_with(**tiny_models(tiny)), tables)
     assert tables.features("visual").read_bytes() == before[0]
 
 
@@ -110,22 +115,31 @@ def test_every_awkward_file_is_extracted(real, tiny):
     assert quality["opus-5.1.mka"]["face_share"] is None
 
 
-def test_the_cache_key_ignores_comments_but_not_code(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "PACKAGE", tmp_path)
-    for name, text in {"a": "x = 1", "b": '"""Doc."""\nx  =  1  # why', "c": "x = 2"}.items():
-        (tmp_path / f"{name}.py").write_text(text)
-    assert cache.code_digest(("a",)) == cache.code_digest(("b",)) != cache.code_digest(("c",))
+def test_the_precision_asked_for_is_keyed_and_the_one_chosen_is_recorded(folder, tiny):
+    rows = [{"path": talking_clip(folder / "precise.mp4", 5).name}]
+    chosen = read_provenance(extracted(rows, **tiny_models(tiny)).features("visual")).precisions
+    assert chosen == ["bf16" if has_bf16(CPU) else "fp32"]
+    before = set(folder.glob("data/cache/clips/*/*"))
+    tables = extracted(rows, visual__precision="fp32", **tiny_models(tiny))
+    assert read_provenance(tables.features("visual")).precisions == ["fp32"]
+    assert [entry.name[:6] for entry in set(folder.glob("data/cache/clips/*/*")) - before] == ["visual"]
+
+
+def test_crops_of_other_settings_are_not_embedded_as_if_they_were_these(folder, tiny):
+    tables = extracted([{"path": talking_clip(folder / "stale.mp4", 6).name}], **tiny_models(tiny))
+    with pytest.raises(UserError, match=r"faces\.parquet is out of date"):
+        extract(Visual, params_with(faces__fps=2, **tiny_models(tiny)), tables)
 
 
 def test_a_model_folder_is_pinned_by_content_and_checked_for_its_kind(tmp_path, tiny):
     copy = shutil.copytree(tiny / "hubert", tmp_path / "copy")
-    pinned = hub.pin("audio", str(copy), "main")
-    assert pinned.commit == hub.pin("audio", str(tiny / "hubert"), "main").commit
+    pinned = pin(Backbone("audio", str(copy), "main"))
+    assert pinned.commit == pin(Backbone("audio", str(tiny / "hubert"), "main")).commit
     (copy / "config.json").write_text((copy / "config.json").read_text() + "\n")
     with pytest.raises(UserError, match="has changed"):
-        hub.restore(pinned)
+        restore(pinned)
     with pytest.raises(UserError, match="wrong kind"):
-        hub.pin("text", str(copy), "main")
+        pin(Backbone("text", str(copy), "main"))
 
 
 @pytest.mark.parametrize(("name", "plain"), [("siglip", tf.SiglipVisionModel), ("dinov2", tf.Dinov2Model)])
@@ -133,11 +147,13 @@ def test_visual_backbones_are_plain_transformers(tiny, name, plain, monkeypatch)
     crops = list(np.random.default_rng(0).integers(0, 255, (3, 64, 64, 3), np.uint8))
     inputs = tf.AutoImageProcessor.from_pretrained(tiny / name)(crops, return_tensors="pt")
     expected = plain.from_pretrained(tiny / name)(**inputs).pooler_output.detach().numpy()
-    backbone = VisualBackbone(tiny / name)
+    backbone = VisualEncoder(tiny / name, params_with().visual, CPU)
     assert not any("text" in key for key in backbone.model.state_dict())
     for bf16, tolerance in ((False, 1e-5), (True, 0.1)):
         monkeypatch.setattr(frozen, "has_bf16", lambda _, bf16=bf16: bf16)
-        np.testing.assert_allclose(VisualBackbone(tiny / name).embed(crops), expected, atol=tolerance)
+        np.testing.assert_allclose(
+            VisualEncoder(tiny / name, params_with().visual, CPU).embed(crops), expected, atol=tolerance
+        )
 
 
 @pytest.mark.parametrize("name", ["hubert", "wavlm"])
@@ -152,7 +168,9 @@ def test_audio_backbones_are_plain_transformers(tiny, name, layer, monkeypatch):
     ][0]
     for bf16, tolerance in ((False, 1e-5), (True, 0.2)):
         monkeypatch.setattr(frozen, "has_bf16", lambda _, bf16=bf16: bf16)
-        times, steps = AudioBackbone(tiny / name, layer).embed(samples, 16_000)
+        times, steps = AudioEncoder(tiny / name, params_with(audio__layer=layer).audio, CPU).embed(
+            samples, 16_000
+        )
         np.testing.assert_allclose(steps, expected.detach(), atol=tolerance)
     assert times[:2] == pytest.approx([0.0125, 0.0325])
 
@@ -160,7 +178,7 @@ def test_audio_backbones_are_plain_transformers(tiny, name, layer, monkeypatch):
 @pytest.mark.parametrize("name", ["distilbert", "roberta"])
 def test_text_is_a_masked_mean_and_nothing_is_cut(tiny, name):
     short, long = "hi there", "a" * 1200
-    embeddings = TextBackbone(tiny / name).embed([short, long, long[:-50] + "b" * 50])
+    embeddings = TextEncoder(tiny / name, params_with().text, CPU).embed([short, long, long[:-50] + "b" * 50])
     ids = torch.tensor([tf.AutoTokenizer.from_pretrained(tiny / name)(short).input_ids])
     expected = tf.AutoModel.from_pretrained(tiny / name)(ids).last_hidden_state[0].mean(dim=0)
     np.testing.assert_allclose(embeddings[0], expected.detach(), atol=1e-5)

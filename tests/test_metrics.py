@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn import metrics as sk
 
-from pipeline.evaluation import baselines
-from pipeline.evaluation.metrics import METRICS, Bootstrap, point
-from pipeline.evaluation.windows import window_spans, words_between
-from pipeline.model.dataset import Example
+from cfnet.evaluation import baselines
+from cfnet.evaluation.metrics import METRICS, Bootstrap, point
+from cfnet.model.dataset import Example
+from cfnet.model.windows import window_spans, words_between
 
 CLIPS = st.lists(st.tuples(st.integers(0, 1), st.integers(0, 20), st.integers(1, 3)), min_size=2, max_size=30)
 

@@ -6,15 +6,14 @@ from xml.etree import ElementTree
 import pytest
 from praatio import textgrid
 
-import pipeline
-from pipeline.app.prediction import segments_of
-from pipeline.base.errors import UserError
-from pipeline.evaluation.results import evaluate
-from pipeline.model.fitting import train_model
+import cfnet
+from cfnet.base.errors import UserError
+from cfnet.evaluation.results import evaluate
+from cfnet.inference.timelines import episodes
+from cfnet.model.fitting import train_model
 
 from .corpora import params_with, read_csv, talking_clip
 from .extraction import extracted, tiny_models
-from .imports import ROOT
 from .recordings import SAMPLE, frames_of, noise, write_audio, write_video
 from .studies import Study
 
@@ -51,7 +50,7 @@ def test_predict_gives_what_evaluate_gave_from_a_copy_of_the_model_alone(
     folder, expected = trained
     model = shutil.copytree(folder / "models/cfnet", tmp_path / "copy")
     monkeypatch.chdir(tmp_path)
-    table = pipeline.predict(folder / "clips.csv", model)
+    table = cfnet.predict(folder / "clips.csv", model)
     assert table.probability.tolist() == pytest.approx(
         [row["probability"] for row in expected.values()], abs=1e-5
     )
@@ -66,19 +65,19 @@ def test_predict_gives_what_evaluate_gave_from_a_copy_of_the_model_alone(
 def test_the_command_equals_the_api_and_one_bad_file_stops_no_other(folder):
     (folder / "bad.mp4").write_text("no video")
     write_video(folder / "mute.mp4", frames_of(SAMPLE / "synthetic_03_food.mp4", 0.5), fps=2)
-    arguments = ["-m", "pipeline", "predict", "bad.mp4", "mute.mp4", "gone.mp4", "--speaker", "007", "--json"]
-    process = Study(folder).start("python", *arguments, env={"PYTHONPATH": str(ROOT)}, stderr=-1)
+    arguments = ["predict", "bad.mp4", "mute.mp4", "gone.mp4", "--speaker", "007", "--json"]
+    process = Study(folder).start("cfnet", *arguments, stderr=-1)
     printed, said = process.communicate()
     assert process.returncode == 1
     assert "not predicted: bad.mp4 cannot be read" in said
     assert "not predicted: gone.mp4 cannot be opened" in said
     bad, mute, _ = json.loads(printed)
     assert (bad["probability"], mute["speaker"], mute["modalities"]) == (None, "007", "visual")
-    assert mute["probability"] == pytest.approx(pipeline.predict("mute.mp4").probability[0], abs=1e-6)
+    assert mute["probability"] == pytest.approx(cfnet.predict("mute.mp4").probability[0], abs=1e-6)
 
 
 def test_a_long_recording_is_scored_in_pieces_and_never_thinned(folder):
-    (row,) = pipeline.predict(write_audio(folder / "long.flac", noise(90)), transcript="hello").itertuples()
+    (row,) = cfnet.predict(write_audio(folder / "long.flac", noise(90)), transcript="hello").itertuples()
     assert len(row.voice_attention) == 90 * 6
     assert len(row.timeline) == 90
     assert all(3 < piece["end"] - piece["start"] < 5 for piece in row.pieces)
@@ -87,7 +86,7 @@ def test_a_long_recording_is_scored_in_pieces_and_never_thinned(folder):
 
 def test_segments_are_the_stretches_above_the_threshold():
     timeline = [{"start": n, "end": n + 1, "probability": p} for n, p in enumerate([0.5, 0.9, 0.2, 0.6])]
-    assert [tuple(each.values()) for each in segments_of(timeline)] == [(0, 2, 0.9), (3, 4, 0.6)]
+    assert [tuple(each.values()) for each in episodes(timeline)] == [(0, 2, 0.9), (3, 4, 0.6)]
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +105,7 @@ def exported(trained):
     (folder / "new/clips.csv").write_text(table, encoding="utf-8")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        return folder / "out", pipeline.predict("new", out="out")
+        return folder / "out", cfnet.predict("new", out="out")
 
 
 def test_exports_read_back_with_other_parsers(exported):
@@ -155,9 +154,9 @@ def test_the_review_page_plays_and_seeks_and_keeps_text_as_text(exported, page):
 
 
 def test_an_annotated_export_is_never_overwritten(exported):
-    pipeline.predict("new", out="out")
+    cfnet.predict("new", out="out")
     eaf = exported[0] / "second.eaf"
     eaf.write_bytes(edited := eaf.read_bytes() + b"\n")
     with pytest.raises(UserError, match=r"second\.eaf"):
-        pipeline.predict("new", out="out")
+        cfnet.predict("new", out="out")
     assert eaf.read_bytes() == edited

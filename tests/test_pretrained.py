@@ -9,12 +9,13 @@ import transformers as tf
 from PIL import Image
 from sklearn.metrics import average_precision_score
 
-import pipeline
-from pipeline.backbones.hub import files_of, read_backbone
-from pipeline.base.tables import read_rows, read_transcripts
-from pipeline.evaluation.results import evaluate
-from pipeline.media.decode import SAMPLE_RATE, Decoder
-from pipeline.model.fitting import train_model
+import cfnet
+from cfnet.base.provenance import read_backbone
+from cfnet.base.tables import read_rows, read_transcripts
+from cfnet.evaluation.results import evaluate
+from cfnet.extractors.backbones.hub import files_of
+from cfnet.media.decode import SAMPLE_RATE, Decoder
+from cfnet.model.fitting import train_model
 
 from .corpora import params_with, read_csv
 from .extraction import extracted, features, fidelity, tiny_models
@@ -99,7 +100,7 @@ def test_acted_emotion_is_learned_and_found_in_time(real, tmp_path, monkeypatch)
         sounds = [sound_of(folder / row["path"]) for row in parts]
         labels = np.repeat([int(row["label"]) for row in parts], list(map(len, sounds)))
         joined = write_audio(tmp_path / f"{number}.flac", np.concatenate(sounds))
-        (found,) = pipeline.predict(joined, "model", transcript=parts[0]["transcript"]).itertuples()
+        (found,) = cfnet.predict(joined, "model", transcript=parts[0]["transcript"]).itertuples()
         truth += [labels[int((each["start"] + each["end"]) / 2 * SAMPLE_RATE)] for each in found.timeline]
         timed += [each["probability"] for each in found.timeline]
         flat += [found.probability] * len(found.timeline)

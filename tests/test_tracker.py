@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from facenet_pytorch import MTCNN
 
-from pipeline.media.detector import overlap
-from pipeline.media.tracker import Sighting, Tracker, crop, smoothed
+from cfnet.media.detector import overlap
+from cfnet.media.tracker import Sighting, Tracker, crop, smoothed
 
 from .recordings import drawn_face, frames_of, scene
 

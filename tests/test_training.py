@@ -4,12 +4,13 @@ import shutil
 import numpy as np
 import pytest
 
-from pipeline.base.errors import UserError
-from pipeline.evaluation.results import evaluate
-from pipeline.evaluation.scorer import Scorer
-from pipeline.model.dataset import open_dataset
-from pipeline.model.fitting import train_model
-from pipeline.model.saved import SavedModel
+from cfnet.base.errors import UserError
+from cfnet.evaluation.results import evaluate
+from cfnet.inference.parts import cut_into_parts
+from cfnet.inference.scorer import Scorer
+from cfnet.model.dataset import open_dataset
+from cfnet.model.fitting import train_model
+from cfnet.model.saved import SavedModel
 
 from .corpora import constructed, params_with, people
 
@@ -42,7 +43,7 @@ def few():
 
 def weights_of(model):
     return np.concatenate(
-        [each.ravel() for fit in model.fits for network in fit.networks for each in network.values()]
+        [each.ravel() for fit in model.fits for member in fit.members for each in member.weights.values()]
     )
 
 
@@ -90,11 +91,12 @@ def test_a_probability_ignores_batch_mates_and_survives_saving(tmp_path, changes
     model, results = run(tmp_path, clips, train__epochs=2, train__stop_on="none", **changes)
     model.save(tmp_path / "model")
     with open_dataset(constructed(tmp_path, clips)) as data:
-        scorer = Scorer(SavedModel.load(tmp_path / "model"), data)
+        loaded = SavedModel.load(tmp_path / "model")
+        scorer = Scorer(loaded, data, cut_into_parts(loaded, data))
         alone = [scorer.by_seed([clip]).item() for clip in scorer.clips]
     assert alone == pytest.approx([row["probability"] for row in results.rows], abs=1e-6)
     assert len(set(alone)) == len(clips)
-    assert not any("certainty" in name for name in model.fits[0].networks[0])
+    assert not any("certainty" in name for name in model.fits[0].members[0].weights)
 
 
 @pytest.mark.parametrize(
@@ -116,7 +118,7 @@ def test_each_part_can_be_turned_off(tmp_path, change):
 
 def test_early_stopping_keeps_the_best_epoch(tmp_path):
     model, results = run(tmp_path, few(), train__patience=3)
-    (member,) = model.about.fits[0].members
+    (member,) = model.fits[0].members
     assert len(member.history) == member.kept_epoch + 3
     assert results.metrics["val"]["macro_f1"] == pytest.approx(
         max(each["val_macro_f1"] for each in member.history), abs=1e-6
@@ -127,7 +129,7 @@ def test_folds_keep_speakers_apart_and_score_each_clip_once(tmp_path):
     clips = few()
     model, results = run(tmp_path, clips, train__folds=3, train__epochs=2)
     speaker = {f"clip{n}": clip["speaker"] for n, clip in enumerate(clips)}
-    for fit in model.about.fits:
+    for fit in model.fits:
         parts = [{speaker[each] for each in part} for part in (fit.fitted, fit.stopping, fit.scored)]
         assert all(parts)
         assert sum(map(len, parts)) == len(set.union(*parts)) == 11
@@ -170,6 +172,28 @@ def test_a_clip_without_the_models_modalities_is_counted_beside_the_scores(tmp_p
     assert "none of the model's modalities" in results.rows[-1]["problem"]
 
 
+def test_scoring_a_long_clip_leaves_the_dataset_as_it_was(tmp_path):
+    clips = few()
+    clips[-1]["audio"] = np.random.default_rng(0).normal(size=(60, 9))
+    model = run(tmp_path, clips, train__epochs=1)[0]
+    with open_dataset(constructed(tmp_path, clips)) as data:
+        parts = cut_into_parts(model, data)
+        first, second = (Scorer(model, data, parts).clip_probabilities() for _ in range(2))
+    assert max(map(len, parts.pieces.values())) > 5
+    assert first == second
+
+
+def test_two_open_datasets_leave_each_others_files_alone(tmp_path):
+    clips = few()
+    tables = constructed(tmp_path, clips)
+    with open_dataset(tables) as outer:
+        with open_dataset(tables):
+            pass
+        stream = outer.streams["audio"]
+        np.testing.assert_allclose(stream.read(stream.rows["clip3"]), clips[3]["audio"], rtol=1e-6)
+    assert [path.name for path in tables.scratch.iterdir()] == [".gitignore"]
+
+
 def test_a_corpus_without_labels_is_refused(tmp_path):
     with pytest.raises(UserError, match="both classes"):
         run(tmp_path, [clip | {"label": None} for clip in few()])
@@ -179,7 +203,10 @@ def test_a_damaged_or_newer_model_is_refused(tmp_path):
     run(tmp_path, few(), train__epochs=1)[0].save(tmp_path / "old")
     newer = shutil.copytree(tmp_path / "old", tmp_path / "new") / "model.json"
     newer.write_text(json.dumps(json.loads(newer.read_text()) | {"format_version": 99}))
+    foreign = shutil.copytree(tmp_path / "old", tmp_path / "foreign") / "model.json"
+    foreign.write_text(foreign.read_text().replace('"conflict"', '"gated"'))
     (tmp_path / "old/weights.safetensors").write_bytes(b"cut")
-    for folder, cause in {"old": "damaged", "new": "newer cfnet", "none": "holds no model"}.items():
+    causes = {"old": "damaged", "new": "newer cfnet", "none": "holds no model"}
+    for folder, cause in (causes | {"foreign": "model.fusion=gated, which this cfnet lacks"}).items():
         with pytest.raises(UserError, match=cause):
             SavedModel.load(tmp_path / folder)

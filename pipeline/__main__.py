@@ -1,6 +1,0 @@
-"""`python -m pipeline` is the `cfnet` command."""
-
-from .app.cli import main
-
-if __name__ == "__main__":
-    main()

@@ -1,1 +1,0 @@
-"""Prediction on new recordings, and the command line."""

@@ -1,1 +1,0 @@
-"""Frozen pretrained encoders. Each owns its preprocessing and pooling."""

@@ -1,1 +1,0 @@
-"""Settings and file schemas, which every other group builds on."""

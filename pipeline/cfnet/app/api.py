@@ -1,0 +1,63 @@
+"""Prediction from Python, and what the command line shares with it."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..base.errors import say
+from ..base.paths import MODEL, from_study
+from ..base.tables import Row
+from ..corpus.clip import Clip
+from .inputs import gather_clips
+from .study.matching import note_mismatch
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+PathLike = str | os.PathLike[str]
+COLUMN_TYPES = {"probability": float, "prediction": "Int8", "label": "Int8", "fold": "Int64"}
+
+
+def predict(
+    paths: PathLike | Iterable[PathLike],
+    model: PathLike | None = None,
+    *,
+    speaker: str | None = None,
+    transcript: str | None = None,
+    prompt: str | int | None = None,
+    out: PathLike | None = None,
+) -> "DataFrame":
+    """Give a row for each clip of the recordings, folders or tables in `paths`.
+
+    `model` defaults to the study's own. A clip that cannot be read has no probability, and its
+    `problem` says why. `out` names a folder for the CSV, ELAN, Praat and review files.
+    """
+    from pandas import DataFrame
+
+    files = [paths] if isinstance(paths, str | os.PathLike) else paths
+    clips = gather_clips([Path(file) for file in files], _text(speaker), _text(transcript), _text(prompt))
+    rows = predict_rows(clips, Path(model) if model else None, Path(out) if out else None)
+    return DataFrame(rows).astype(COLUMN_TYPES)
+
+
+def predict_rows(clips: list[Clip], model: Path | None, out: Path | None) -> list[Row]:
+    from ..inference.recordings import predict_clips
+    from ..model.saved import SavedModel
+    from .export import check_folder, export
+
+    note_mismatch()
+    if out:
+        check_folder(out, [clip.clip_id for clip in clips])
+    predictions = predict_clips(clips, SavedModel.load(model.expanduser() if model else from_study(MODEL)))
+    if out:
+        export(predictions, out)
+    rows = [prediction.row for prediction in predictions]
+    for row in rows:
+        if row["probability"] is None:
+            say(f"not predicted: {row['clip_id']} {row['problem']}")
+    return rows
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else str(value)

@@ -1,0 +1,179 @@
+"""The `cfnet` command. Each command imports its own work, so that `--help` is instant."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from ..base.errors import UserError, listed, plain_errors, say
+from ..base.version import __version__
+
+app = typer.Typer(
+    help="Recognise ambivalence and hesitancy (A/H) in recorded answers.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+ROLE_NOTES = {"fitted": "the model was fitted on this clip", "stopping": "this clip chose the model's epoch"}
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"cfnet {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def predict(
+    files: Annotated[list[Path], Argument(help="Recordings, folders or a clips.csv.")],
+    model: Annotated[Path | None, Option(help="A saved model. Default: the study's models/cfnet.")] = None,
+    speaker: Annotated[str | None, Option(help="Treat all clips as this one speaker's.")] = None,
+    transcript: Annotated[str | None, Option(help="The words of a single clip. Default: Whisper's.")] = None,
+    prompt: Annotated[str | None, Option(help="The question asked, as in the training corpus.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print everything, as JSON.")] = False,
+    out: Annotated[Path | None, Option(help="A folder for CSV, ELAN, Praat and a review page.")] = None,
+) -> None:
+    """Tell whether, and when, recordings show A/H."""
+    from .api import predict_rows
+    from .inputs import gather_clips
+
+    rows = predict_rows(gather_clips(files, speaker, transcript, prompt), model, out)
+    print(json.dumps(rows, indent=2) if as_json else "\n".join(map(_line, rows)))
+    if any(row["probability"] is None for row in rows):
+        raise typer.Exit(1)
+
+
+def _line(row: dict[str, Any]) -> str:
+    if row["probability"] is None:
+        return f"   -  failed  {row['clip_id']}"
+    notes = []
+    if row["segments"]:
+        notes.append(
+            "A/H at " + ", ".join(f"{each['start']:.1f}-{each['end']:.1f} s" for each in row["segments"])
+        )
+    if row["pieces"]:
+        notes.append(f"highest of {len(row['pieces'])} pieces")
+    notes += filter(None, (ROLE_NOTES.get(row["role"]), row["problem"]))
+    line = f"{row['probability']:.2f}  {'A/H' if row['prediction'] else 'no A/H':6}  {row['clip_id']}"
+    return f"{line}  ({'; '.join(notes)})" if notes else line
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(help="A new or empty folder.")]) -> None:
+    """Start a study: a git repository with the stages, the params and a sample."""
+    from .study.creation import create_study
+
+    create_study(folder)
+    say(f"Made a study in {folder}. There, set data.root in params.yaml and run `dvc repro`.")
+
+
+@app.command()
+def ablate(only: Annotated[list[str] | None, Option(help="Just this run; may be repeated.")] = None) -> None:
+    """Run the paper's ablation, and write reports/ablation.md, .csv and .tex. It resumes."""
+    from . import ablation
+    from .study.matching import matching_study
+
+    print(ablation.ablate(matching_study(), only or []))
+
+
+@app.command()
+def submit(
+    trial: Annotated[int, Option(min=0, max=4, help="Which of the five trials this is.")] = 0,
+    template: Annotated[
+        Path | None, Option(help="The organisers' order. Default: the set's video.csv.")
+    ] = None,
+    out: Annotated[Path | None, Option(help="A folder. Default: reports/submission.")] = None,
+) -> None:
+    """Write the challenge's trial file for data.unlabelled."""
+    from .study.matching import matching_study
+    from .submission import write_trial
+
+    print(write_trial(matching_study(), trial, template, out))
+
+
+@app.command()
+def forget(
+    speaker: Annotated[str, Argument(help="As in the speaker column.")],
+    yes: Yes = False,
+) -> None:
+    """Show, then delete, every derived copy of a speaker. Recordings are never touched."""
+    from .study.forgetting import find_traces
+    from .study.matching import current_study
+
+    study = _idle(current_study())
+    traces = find_traces(study, speaker)
+    if not traces.copies:
+        raise UserError(f"Nothing is stored of the speaker {speaker!r}. Ids are text, so 007 is not 7.")
+    print("These hold the speaker, or may:", *traces.copies, sep="\n  - ")
+    models = listed(
+        "These models learned from the speaker. They are kept, and must be retrained:", traces.models
+    )
+    print(models if traces.models else "No stored model learned from the speaker.")
+    _confirm(f"Delete the {len(traces.copies)} files and folders?", yes, study)
+    traces.delete()
+    print("Deleted. Remove the speaker's rows from the corpus before `dvc repro`, or it extracts them again.")
+
+
+@app.command()
+def upgrade(yes: Yes = False) -> None:
+    """Show, then make, the changes that bring this study up to the installed cfnet."""
+    from .study.matching import current_study
+    from .study.upgrade import plan_upgrade
+
+    study = _idle(current_study())
+    planned = plan_upgrade(study)
+    if not planned.is_needed:
+        print(f"This study is up to date with cfnet {__version__}.")
+        return
+    print(planned.description())
+    _confirm("Upgrade the study?", yes, study)
+    planned.carry_out()
+    print("Upgraded. Look at `git diff --staged`, commit it, and run `dvc repro`.")
+
+
+@app.command()
+def clean(yes: Yes = False) -> None:
+    """Show, then delete, unused cache entries and what killed runs left."""
+    from .study.cleaning import find_waste
+    from .study.matching import matching_study
+
+    study = _idle(matching_study())
+    waste = find_waste(study)
+    if not (waste.entries or waste.leftovers):
+        print("There is nothing to clean.")
+        return
+    print(waste.description())
+    _confirm("Delete these?", yes, study)
+    waste.delete()
+    print("Deleted.")
+
+
+def _idle(study: Path) -> Path:
+    from .study.leftovers import require_idle
+
+    require_idle(study)
+    return study
+
+
+def _confirm(question: str, yes: bool, study: Path) -> None:
+    if not yes:
+        typer.confirm(question, abort=True)
+    _idle(study)  # a run may have started in the meantime
+
+
+def main() -> None:
+    with plain_errors():
+        app(prog_name="cfnet")

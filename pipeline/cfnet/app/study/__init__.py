@@ -1,0 +1,1 @@
+"""Looking after a study: making, upgrading and cleaning it, and forgetting a speaker."""

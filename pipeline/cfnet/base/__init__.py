@@ -1,0 +1,1 @@
+"""Params, table schemas, errors and files, which every other group builds on."""

@@ -1,0 +1,36 @@
+"""Older models and tables, brought up to today's formats as they are read.
+
+A key that a stored thing predates gets the value that gives its old behaviour. Each function takes
+the stored JSON through one format after another.
+"""
+
+from typing import Any
+
+Stored = dict[str, Any]
+FORMAT_1_EXTRACTORS = ("faces", "visual", "audio", "transcribe", "text", "markers")
+
+
+def migrate_model(model: Stored) -> Stored:
+    if model["format_version"] < 2:
+        extraction = model["extraction"]
+        for kind in ("visual", "audio", "text"):
+            extraction[kind] = _format_1_encoder(extraction["backbones"][kind], extraction["audio"])
+        extraction |= {"versions": dict.fromkeys(FORMAT_1_EXTRACTORS, 1), "precisions": {}}
+        model |= {"cfnet_version": "0.1.0", "code_digest": None, "plugins": {}}
+    return model
+
+
+def migrate_table_notes(notes: Stored) -> Stored:
+    if notes.get("format") == 1:
+        notes["version"] = 1
+        backbone = notes.get("backbone")
+        if backbone and backbone["kind"] != "transcribe":
+            notes["settings"] = _format_1_encoder(backbone, notes.get("settings", {}))
+    return notes
+
+
+def _format_1_encoder(backbone: Stored, audio_settings: Stored) -> Stored:
+    """Write out an encoder's params. Format 1 stored them only for audio, and knew one encoder."""
+    named = {"model": backbone["model"], "revision": backbone["revision"]}
+    stored = audio_settings if backbone["kind"] == "audio" else named
+    return stored | {"encoder": "transformers", "precision": "auto"}

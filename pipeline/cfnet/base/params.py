@@ -1,0 +1,205 @@
+"""The schema of params.yaml. A new study's values are in defaults.yaml."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from .errors import UserError, listed
+from .plugins import BUILT_IN, is_plugin
+
+DEFAULTS = Path(__file__).with_name("defaults.yaml")
+NO_MODEL = "none"  # for an encoder plug-in that needs no weights
+UNKNOWN_PART = "unknown_part"
+
+Modality = Literal["visual", "audio", "text"]
+Split = Literal["train", "val", "test"]
+MODALITIES: tuple[Modality, ...] = get_args(Modality)
+STREAMS: tuple[Modality, ...] = ("visual", "audio")  # the modalities that unfold in time
+SPLITS: tuple[Split, ...] = get_args(Split)
+
+Count = Annotated[int, Field(ge=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Amount = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Name = Annotated[str, Field(min_length=1)]
+# DVC's -S turns a typed `none` into a null on some inputs, and users type either.
+NullIsNone = BeforeValidator(lambda value: "none" if value in (None, "None") else value)
+OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+
+def built_in_or_plugin(key: str) -> AfterValidator:
+    """Allow the names that are built in for a param, and any `module:Class`."""
+
+    def check(name: str) -> str:
+        if name not in BUILT_IN[key] and not is_plugin(name):
+            message = "use {names}, or a plug-in such as plugins.mine:MyClass"
+            raise PydanticCustomError(UNKNOWN_PART, message, {"names": ", ".join(BUILT_IN[key])})
+        return name
+
+    return AfterValidator(check)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
+
+
+class DataParams(Section):
+    root: Name
+    unlabelled: str | None
+    use_video: bool
+    split_seed: Seed
+    max_failed: Annotated[float, Field(ge=0, le=1)]
+
+
+class Sampled(Section):
+    fps: Annotated[float, Field(gt=0, le=50)]
+    max_frames: Count
+
+    def step(self, duration: float, thinned: bool) -> float:
+        """Give the seconds between samples. Past `max_frames`, they are spread over the whole clip."""
+        return max(1 / self.fps, duration / self.max_frames if thinned else 0)
+
+
+class FacesParams(Sampled):
+    size: Annotated[int, Field(ge=32, le=1024)]
+    margin: Annotated[float, Field(ge=0, le=2)]
+    smooth_seconds: Annotated[float, Field(ge=0, le=2)]
+
+
+class Pretrained(Section):
+    model: Name
+    revision: Name
+
+
+class EncoderParams(Pretrained):
+    model: Annotated[Name, NullIsNone]
+    precision: Literal["auto", "fp32"]
+    encoder: str
+
+
+class VisualParams(EncoderParams):
+    encoder: Annotated[str, built_in_or_plugin("visual.encoder")]
+
+
+class TextParams(EncoderParams):
+    encoder: Annotated[str, built_in_or_plugin("text.encoder")]
+
+
+class AudioParams(EncoderParams, Sampled):
+    encoder: Annotated[str, built_in_or_plugin("audio.encoder")]
+    stand_in: str | None
+    layer: Annotated[int, Field(ge=-1)]
+
+
+class TranscribeParams(Pretrained):
+    language: str | None
+
+
+class NormaliseParams(Section):
+    method: Annotated[Literal["speaker", "none"], NullIsNone]
+    prior_clips: Amount
+
+
+class ModelParams(Section):
+    name: Annotated[str, built_in_or_plugin("model.name")]
+    modalities: Annotated[list[Modality], OneOrMore, Field(min_length=1)]
+    temporal: Annotated[Literal["bigru", "none"], NullIsNone]
+    pooling: Literal["attention", "mean"]
+    fusion: Annotated[str, built_in_or_plugin("model.fusion")]
+    width: Count
+    head_width: Count
+    dropout: Share
+
+
+class TrainParams(Section):
+    lr: Annotated[float, Field(gt=0)]
+    weight_decay: Amount
+    batch_size: Count
+    length_buckets: Count
+    epochs: Count
+    patience: Count
+    focal_gamma: Amount
+    certainty_weight: bool
+    certainty_loss: Amount
+    mixup_alpha: Amount
+    modality_dropout: Share
+    seed: Seed
+    seeds: Count
+    folds: Count
+    fit_on: Annotated[list[Split], OneOrMore, Field(min_length=1)]
+    stop_on: Annotated[Split | Literal["none"], NullIsNone]
+
+    @model_validator(mode="after")
+    def stopping_clips_are_not_fitted(self) -> Self:
+        if self.stop_on in self.fit_on:
+            raise ValueError(
+                f"train.stop_on ({self.stop_on}) is also in train.fit_on; "
+                "for a final fit, set train.stop_on to none"
+            )
+        return self
+
+
+class EvaluateParams(Section):
+    resamples: Annotated[int, Field(ge=100, le=100_000)]
+
+
+class ExtractionParams(Section):
+    """The sections that turn a recording into a model's inputs."""
+
+    faces: FacesParams
+    visual: VisualParams
+    audio: AudioParams
+    transcribe: TranscribeParams
+    text: TextParams
+    normalise: NormaliseParams
+
+
+class Params(ExtractionParams):
+    data: DataParams
+    model: ModelParams
+    train: TrainParams
+    evaluate: EvaluateParams
+
+
+def read_yaml(path: Path) -> Any:
+    """Read YAML 1.2, as DVC does: `1e-05` is a number, and `no` is a language."""
+    try:
+        return YAML(typ="safe").load(path)
+    except YAMLError as error:
+        raise UserError(f"{path} is not valid YAML. Mend it here:\n{error}") from None
+
+
+def load_params(path: Path) -> Params:
+    try:
+        return Params.model_validate(read_yaml(path))
+    except ValidationError as error:
+        problems = [_describe(problem) for problem in error.errors()]
+        raise UserError(
+            listed(f"Mend these in {path} (the manual's page on params explains them):", problems)
+        ) from None
+
+
+def _describe(problem: Any) -> str:
+    key = ".".join(part for part in problem["loc"][:2] if isinstance(part, str))
+    match problem["type"]:
+        case "extra_forbidden":
+            return f"{key} is not a known param"
+        case "missing":
+            return f"{key} is missing"
+        case "value_error":
+            return str(problem["ctx"]["error"])
+    return f"{key} is {problem['input']!r}: {problem['msg']}"

@@ -1,0 +1,80 @@
+"""The record of what made a table or a model's inputs: settings, weights and extractors' versions."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter
+
+from .errors import UserError
+from .files import write_json
+from .params import (
+    AudioParams,
+    ExtractionParams,
+    FacesParams,
+    TextParams,
+    TranscribeParams,
+    VisualParams,
+)
+from .tables import Tables, read_notes
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """A pretrained model, by hub id or folder, and exactly which files that meant."""
+
+    kind: str
+    model: str
+    revision: str
+    commit: str | None = None  # None if no clip needs it, and its extractor then does nothing
+    stands_in_for: str | None = None
+    plugin: str | None = None  # the digest of the encoder plug-in that runs it
+
+
+class Provenance(BaseModel):
+    """The notes of an extractor's table."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    version: int
+    settings: FacesParams | VisualParams | AudioParams | TranscribeParams | TextParams | None = None
+    backbone: Backbone | None = None
+    precisions: list[str] = []  # those that the machines chose
+    failures: dict[str, str] = {}  # why, by clip id
+    warnings: dict[str, str] = {}
+
+
+class Extraction(ExtractionParams):
+    """All that turned recordings into a model's inputs. The dicts are by extractor."""
+
+    backbones: dict[str, Backbone]
+    versions: dict[str, int]
+    precisions: dict[str, list[str]]
+
+
+def read_provenance(table: Path) -> Provenance:
+    return Provenance.model_validate(read_notes(table))
+
+
+def read_extraction(tables: Tables) -> Extraction:
+    """Gather the tables' own records, which say what made the features whatever params.yaml says now."""
+    found = {name: read_provenance(table) for name, table in tables.extracted.items()}
+    sections = {name: each.settings.model_dump() for name, each in found.items() if each.settings}
+    return Extraction.model_validate(
+        sections
+        | {
+            "normalise": read_notes(tables.speakers)["settings"],
+            "backbones": {name: each.backbone for name, each in found.items() if each.backbone},
+            "versions": {name: each.version for name, each in found.items()},
+            "precisions": {name: each.precisions for name, each in found.items() if each.precisions},
+        }
+    )
+
+
+def read_backbone(path: Path) -> Backbone:
+    if not path.is_file():
+        raise UserError(f"{path} is missing. Run `dvc repro` to make it.")
+    return TypeAdapter(Backbone).validate_json(path.read_bytes())
+
+
+def write_backbone(path: Path, backbone: Backbone) -> None:
+    write_json(path, asdict(backbone))

@@ -1,0 +1,208 @@
+"""The Parquet tables that pass between stages: where they lie, and what they hold.
+
+Each carries notes in its metadata: the format version and, for an extractor's table, its `Provenance`.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypedDict
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from .errors import UserError
+from .files import atomic, digest_of
+from .migrations import migrate_table_notes
+from .paths import from_study
+
+FORMAT_VERSION = 2
+NOTES_KEY = b"cfnet"
+Notes = dict[str, Any]
+Row = dict[str, Any]
+
+
+class Tables:
+    """The tables of one run, below one folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.media = folder / "manifest/media.parquet"
+        self.supplied_transcripts = folder / "manifest/transcripts.parquet"
+        self.labels = folder / "manifest/labels.parquet"
+        self.faces = folder / "faces.parquet"
+        self.transcripts = folder / "transcripts.parquet"
+        self.markers = folder / "markers.parquet"
+        self.quality = folder / "quality.parquet"
+        self.speakers = folder / "speakers.parquet"
+        self.scratch = folder / "features/mapped"
+        self.extracted = {  # by extractor
+            "faces": self.faces,
+            "visual": self.features("visual"),
+            "audio": self.features("audio"),
+            "transcribe": self.transcripts,
+            "text": self.features("text"),
+            "markers": self.markers,
+        }
+
+    def backbone(self, kind: str) -> Path:
+        return self.folder / f"backbones/{kind}.json"
+
+    def version(self, stage: str) -> Path:
+        return self.folder / f"versions/{stage}.json"
+
+    def features(self, modality: str) -> Path:
+        return self.folder / f"features/{modality}.parquet"
+
+
+@dataclass(frozen=True)
+class Media:
+    """A span of a recording. A transcript-only clip has just its id."""
+
+    clip_id: str
+    folder: str | None = None
+    path: str | None = None
+    start: float = 0.0
+    end: float = 0.0
+    region: list[float] | None = None
+    has_video: bool = False
+    has_audio: bool = False
+    digest: str | None = None
+    synthetic: bool = False
+    warning: str | None = None
+    failure: str | None = None
+    thinned: bool = True  # to max_frames; prediction lifts the cap for a long recording
+
+    @property
+    def file(self) -> Path:
+        return from_study(self.folder or "") / (self.path or "")
+
+    @property
+    def duration(self) -> float:
+        return self.end - self.start
+
+
+class Chunk(TypedDict):
+    start: float
+    end: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Transcript:
+    clip_id: str
+    text: str = ""
+    origin: str | None = None
+    language: str | None = None
+    chunks: list[Chunk] = field(default_factory=list)
+
+
+def identity(clip: Media, transcript: Transcript) -> str:
+    """Name a clip for the cache and for a model, without giving its id away."""
+    return clip.digest or digest_of(clip.clip_id, transcript.text)
+
+
+TEXT, NUMBER, COUNT, FLAG = pa.string(), pa.float64(), pa.int64(), pa.bool_()
+SPANS = pa.list_(pa.struct({"start": NUMBER, "end": NUMBER}))
+CHUNKS = pa.list_(pa.struct({"start": NUMBER, "end": NUMBER, "text": TEXT}))
+MEDIA = pa.schema(
+    {
+        "clip_id": TEXT,
+        "folder": TEXT,
+        "path": TEXT,
+        "start": NUMBER,
+        "end": NUMBER,
+        "region": pa.list_(NUMBER),
+        "has_video": FLAG,
+        "has_audio": FLAG,
+        "digest": TEXT,
+        "synthetic": FLAG,
+        "warning": TEXT,
+        "failure": TEXT,
+        "thinned": FLAG,
+    }
+)
+TRANSCRIPTS = pa.schema({"clip_id": TEXT, "text": TEXT, "origin": TEXT, "language": TEXT, "chunks": CHUNKS})
+LABELS = pa.schema(
+    {
+        "clip_id": TEXT,
+        "speaker": TEXT,
+        "label": pa.int8(),
+        "split": TEXT,
+        "certainty": NUMBER,
+        "prompt": TEXT,
+        "segments": SPANS,
+    }
+)
+
+
+@contextmanager
+def table_writer(path: Path, schema: pa.Schema, notes: Notes) -> Iterator[pq.ParquetWriter]:
+    """Stream a table to disk. `notes` is stored last, so it may grow on the way."""
+    words = [column.name for column in schema if column.type == TEXT]
+    with (
+        atomic(path) as partial,
+        partial.open("wb") as file,
+        pq.ParquetWriter(
+            file,
+            schema,
+            compression="none",
+            use_dictionary=words,
+            write_statistics=words,
+            write_page_checksum=True,
+        ) as writer,
+    ):
+        yield writer
+        writer.add_key_value_metadata({NOTES_KEY: json.dumps({"format": FORMAT_VERSION} | notes)})
+
+
+def write_rows(path: Path, schema: pa.Schema, rows: Iterable[Row], **notes: Any) -> None:
+    with table_writer(path, schema, notes) as writer:
+        writer.write_table(pa.Table.from_pylist(list(rows), schema))
+
+
+def open_table(path: Path) -> pq.ParquetFile:
+    if not path.is_file():
+        raise UserError(f"{path} is missing. Run `dvc repro` to make it.")
+    table = pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False)
+    if _notes(table).get("format", 0) > FORMAT_VERSION:
+        raise UserError(f"{path} was written by a newer cfnet. Upgrade cfnet to read it.")
+    return table
+
+
+def _notes(table: pq.ParquetFile) -> Notes:
+    notes: Notes = json.loads((table.metadata.metadata or {}).get(NOTES_KEY, "{}"))
+    return notes
+
+
+def read_notes(path: Path) -> Notes:
+    with open_table(path) as table:
+        return migrate_table_notes(_notes(table))
+
+
+def read_rows(path: Path) -> list[Row]:
+    with open_table(path) as table:
+        rows: list[Row] = table.read().to_pylist()
+    return rows
+
+
+def rows_by_clip(path: Path) -> dict[str, Row]:
+    return {row["clip_id"]: row for row in read_rows(path)}
+
+
+def read_media(path: Path) -> list[Media]:
+    return [Media(**row) for row in read_rows(path)]
+
+
+def read_transcripts(path: Path) -> list[Transcript]:
+    return [Transcript(**row) for row in read_rows(path)]
+
+
+def read_spoken_clips(media: Path, transcripts: Path) -> list[tuple[Media, Transcript]]:
+    """Pair each clip with its transcript."""
+    clips, words = read_media(media), read_transcripts(transcripts)
+    if [clip.clip_id for clip in clips] != [each.clip_id for each in words]:
+        raise UserError(f"{transcripts} is of other clips than {media}. Run `dvc repro` to make it again.")
+    return list(zip(clips, words, strict=True))

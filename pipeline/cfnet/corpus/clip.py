@@ -1,0 +1,32 @@
+"""What every layout yields: a clip as its corpus describes it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..base.tables import Chunk
+
+
+@dataclass
+class Clip:
+    where: str  # for messages, such as "clips.csv row 7"
+    clip_id: str
+    speaker: str
+    folder: Path
+    path: str | None = None
+    typed: bool = False  # by a person, who can mend the table; a release is taken as it is
+    start: float | None = None
+    end: float | None = None
+    region: list[float] | None = None
+    label: int | None = None
+    split: str | None = None
+    certainty: float | None = None
+    prompt: str | None = None
+    segments: list[tuple[float, float]] | None = None
+    transcript: str = ""
+    language: str | None = None
+    chunks: list[Chunk] = field(default_factory=list)
+    extra: dict[str, str | None] = field(default_factory=dict)
+
+    @property
+    def file(self) -> Path | None:
+        return self.folder / self.path if self.path else None

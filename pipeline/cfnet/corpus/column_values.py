@@ -1,0 +1,78 @@
+"""Parsing what people type in each column of a table. A ValueError says what the cell should hold."""
+
+import re
+
+NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)"
+EXPONENT = r"(?:[eE][-+]?\d\d?)?"
+TIME = rf"(?:\d+:){{0,2}}{NUMBER}"
+LABELS = dict.fromkeys(("1", "yes", "y", "true"), 1) | dict.fromkeys(("0", "no", "n", "false"), 0)
+SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
+    ("val", "valid", "validation", "dev"), "val"
+)
+
+
+def number(cell: str) -> float:
+    if not re.fullmatch(NUMBER + EXPONENT, cell):
+        raise ValueError("write a number, such as 2.5")
+    return float(cell.replace(",", "."))
+
+
+def seconds(cell: str) -> float:
+    if not re.fullmatch(TIME + EXPONENT, cell):
+        raise ValueError("write seconds, such as 75.5, or h:mm:ss, such as 0:01:15.5")
+    parts = [number(part) for part in cell.split(":")]
+    if any(part >= 60 for part in parts[1:]):
+        raise ValueError("minutes and seconds after a colon must be under 60")
+    return round(sum(part * 60**place for place, part in enumerate(reversed(parts))), 6)
+
+
+def label(cell: str) -> int:
+    word = re.sub(r"[.,]0+$", "", cell.lower())
+    if word not in LABELS:
+        raise ValueError("write 1 or 0 (or yes/no, TRUE/FALSE), or leave it empty")
+    return LABELS[word]
+
+
+def prompt(cell: str) -> str:
+    """Read a question, undoing the 4.0 that pandas writes for 4 when the column has a gap."""
+    return re.sub(r"^(\d+)\.0$", r"\1", cell)
+
+
+def split(cell: str) -> str:
+    if cell.lower() not in SPLITS:
+        raise ValueError("write train, val or test")
+    return SPLITS[cell.lower()]
+
+
+def certainty(cell: str) -> float:
+    value = number(cell)
+    if not 1 <= value <= 3:
+        raise ValueError("write a number from 1 to 3, or leave it empty")
+    return value
+
+
+def _items(cell: str) -> list[str]:
+    """Split on spaces and semicolons. A comma before a space separates; any other is decimal."""
+    return [item for item in re.split(r",?\s+|;", cell) if item]
+
+
+def region(cell: str) -> list[float]:
+    items = _items(cell)
+    values = [number(item) for item in items if re.fullmatch(NUMBER, item)]
+    if len(items) == len(values) == 4:
+        x, y, width, height = values
+        if min(width, height) > 0 and max(x + width, y + height) <= 1.01:
+            return values
+    raise ValueError("write x y width height as fractions inside the frame, such as 0.5 0 0.5 1")
+
+
+def segments(cell: str) -> list[tuple[float, float]]:
+    spans = []
+    for item in _items(re.sub(r"\s*[-\u2013\u2014]\s*", "-", cell)):
+        if not re.fullmatch(f"{TIME}-{TIME}", item):
+            raise ValueError("write start-end pairs between spaces, such as 3.0-6.5 12-14")
+        start, end = map(seconds, item.split("-"))
+        if end <= start:
+            raise ValueError(f"{item} must end after it starts")
+        spans.append((start, end))
+    return spans

@@ -1,0 +1,1 @@
+"""Measuring a model: scores, intervals, baselines, comparisons and the report."""

@@ -1,0 +1,117 @@
+"""Scores, with intervals from a bootstrap over speakers.
+
+Each metric takes labels, probabilities and a matrix of weights with a row for each resample.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from statistics import NormalDist
+
+import numpy as np
+from scipy.special import stdtrit
+
+from ..model.decision import THRESHOLD, class_f1, macro_f1, ratio
+
+Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+LEAST_SPEAKERS = 10
+RESAMPLES_AT_ONCE = 250
+
+
+def recall(labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray, label: int) -> np.ndarray:
+    actual = labels == label
+    return ratio(weights @ (actual & ((probabilities >= THRESHOLD) == label)), weights @ actual)
+
+
+def precision_recall(
+    labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray, thresholds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Score `probability >= threshold` for each threshold. Precision is 0 where nothing is predicted."""
+    order = np.argsort(-probabilities, kind="stable")
+    taken = np.searchsorted(-probabilities[order], -thresholds, side="right")
+
+    def above_each_threshold(counts: np.ndarray) -> np.ndarray:
+        return np.pad(np.cumsum(counts[:, order], axis=1), ((0, 0), (1, 0)))[:, taken]
+
+    hits, called = above_each_threshold(weights * labels), above_each_threshold(weights)
+    return np.nan_to_num(ratio(hits, called)), ratio(hits, (weights @ labels)[:, None])
+
+
+def average_precision(labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Give AP as scikit-learn does: precision at each score, weighted by the recall that it adds."""
+    precision, found = precision_recall(labels, probabilities, weights, np.unique(probabilities)[::-1])
+    return np.asarray((precision * np.diff(found, prepend=0)).sum(axis=1))
+
+
+def organisers_average_precision(
+    labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Give AP as the ABAW challenge does: trapezoids over 1,000 fixed thresholds, with no end point."""
+    precision, found = precision_recall(labels, probabilities, weights, np.arange(1000)[::-1] / 1000)
+    return np.asarray(np.trapezoid(precision, found, axis=1))
+
+
+def brier(labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return ratio(weights @ (probabilities - labels) ** 2, weights.sum(axis=1))
+
+
+METRICS: dict[str, Metric] = {
+    "macro_f1": macro_f1,
+    "ap": average_precision,
+    "ap_organisers": organisers_average_precision,
+    "brier": brier,
+    "recall_ah": partial(recall, label=1),
+    "recall_no_ah": partial(recall, label=0),
+    "f1_ah": partial(class_f1, label=1),
+    "f1_no_ah": partial(class_f1, label=0),
+}
+
+
+def point(metric: str, labels: np.ndarray, probabilities: np.ndarray) -> float:
+    return float(METRICS[metric](labels, probabilities, np.ones((1, len(labels))))[0])
+
+
+class Bootstrap:
+    """Resamples whole speakers, whose clips are not independent. All scores share the draws."""
+
+    def __init__(self, labels: np.ndarray, speakers: Sequence[str], resamples: int) -> None:
+        self.labels = labels
+        names, self._speaker = np.unique(speakers, return_inverse=True)
+        self.speakers = count = len(names)
+        drawn = resamples if count >= LEAST_SPEAKERS else 0
+        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), drawn)
+        self._draws = np.vstack([np.ones(count), draws])  # the first row is the data itself
+
+    def scores(self, probabilities: np.ndarray, metrics: Iterable[str] = METRICS) -> dict[str, float]:
+        found: dict[str, float] = {}
+        for name in metrics:
+            found |= self._summary(name, self._values(name, probabilities))
+        return found
+
+    def difference(self, metric: str, one: np.ndarray, other: np.ndarray, name: str) -> dict[str, float]:
+        """Score `one` minus `other`, paired: both are scored on the same resamples."""
+        return self._summary(name, self._values(metric, one) - self._values(metric, other))
+
+    def _values(self, metric: str, probabilities: np.ndarray) -> np.ndarray:
+        parts = np.split(self._draws, range(RESAMPLES_AT_ONCE, len(self._draws), RESAMPLES_AT_ONCE))
+        return np.concatenate(
+            [METRICS[metric](self.labels, probabilities, part[:, self._speaker]) for part in parts]
+        )
+
+    def _summary(self, name: str, values: np.ndarray) -> dict[str, float]:
+        """Give the value and its 95% interval. What is undefined is left out: DVC takes numbers only."""
+        found = {name: values[0]}
+        if len(values) > 1 and not np.isnan(values[0]):
+            # Plain percentiles are too narrow for few speakers, so they are widened as Student's t is.
+            reach = np.sqrt(self.speakers / (self.speakers - 1)) * stdtrit(self.speakers - 1, 0.975)
+            tail = NormalDist().cdf(-reach)
+            found[f"{name}_low"], found[f"{name}_high"] = np.nanquantile(values[1:], [tail, 1 - tail])
+        return {key: round(float(value), 6) for key, value in found.items() if not np.isnan(value)}
+
+
+def shown(scores: dict[str, float], name: str, signed: bool = False) -> str:
+    """Write a score for people, such as 0.716 [0.640, 0.790]."""
+    if name not in scores:
+        return "n/a"
+    form = "+.3f" if signed else ".3f"
+    ends = [format(scores[key], form) for key in (f"{name}_low", f"{name}_high") if key in scores]
+    return f"{scores[name]:{form}}" + (f" [{', '.join(ends)}]" if ends else "")

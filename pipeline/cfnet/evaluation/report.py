@@ -1,0 +1,83 @@
+"""report.html and the model card. Neither holds a face, a transcript or an id."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+
+from ..base.files import write_text
+from ..base.version import __version__
+from ..extractors.quality import problem_counts
+from .breakdowns import breakdowns, mean_fusion_weights
+from .curves import headline
+from .figures import draw_figures
+from .metrics import LEAST_SPEAKERS, shown
+from .results import Results
+
+TEMPLATES = Path(__file__).with_name("templates")
+EXTRACTION_SHOWN = ("faces", "visual", "audio", "text", "normalise")
+METRIC_TITLES = {
+    "macro_f1": "Macro F1",
+    "ap": "AP (scikit-learn)",
+    "ap_organisers": "AP (challenge organisers)",
+    "brier": "Brier score (lower is better)",
+    "recall_ah": "Recall, A/H",
+    "recall_no_ah": "Recall, no A/H",
+    "f1_ah": "F1, A/H",
+    "f1_no_ah": "F1, no A/H",
+    "seed_macro_f1_mean": "Macro F1 of one seed, mean",
+    "seed_macro_f1_sd": "Macro F1 of one seed, SD",
+    "timeline_ap": "AP over time, timeline",
+    "timeline_ap_flat": "AP over time, clip painted flat",
+}
+
+
+def render(folder: Path, template: str, **values: Any) -> str:
+    environment = Environment(
+        loader=FileSystemLoader([folder, TEMPLATES]),
+        autoescape=select_autoescape(["html"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return environment.get_template(template).render(values)
+
+
+def write_report(path: Path, results: Results) -> None:
+    name = headline(results.groups)
+    extra = {
+        "figures": draw_figures(results),
+        "headline": name,
+        "breakdowns": breakdowns(results.groups[name]) if name else {},
+        "fusion_weights": mean_fusion_weights(results.groups[name], results.fusion_weights) if name else {},
+        "problems": problem_counts(results.quality),
+    }
+    write_text(path, render(TEMPLATES, "report.html", **_facts(results), **extra))
+
+
+def write_model_card(path: Path, results: Results) -> None:
+    write_text(path, render(TEMPLATES, "model_card.md", **_facts(results)))
+
+
+def _facts(results: Results) -> dict[str, Any]:
+    """Gather what the report and the card both show."""
+    scores = {name: results.metrics[name] for name in results.groups}
+    model = results.model
+    extraction = {name: getattr(model.extraction, name) for name in EXTRACTION_SHOWN}
+    return {
+        "model": model,
+        "cfnet_version": __version__,
+        "metrics": results.metrics,
+        "scores": scores,
+        "titles": {
+            key: title for key, title in METRIC_TITLES.items() if any(key in each for each in scores.values())
+        },
+        "few": [name for name, each in scores.items() if each["speakers"] < LEAST_SPEAKERS],
+        "least_speakers": LEAST_SPEAKERS,
+        "stopped_on": [name for name, group in results.groups.items() if group.rows[0]["role"] == "stopping"],
+        "fitted": len({identity for fit in model.fits for identity in fit.fitted}),
+        "backbones": [each for each in model.extraction.backbones.values() if each.commit],
+        "settings": {"model": model.params, "train": model.train} | extraction,
+        "shown": shown,
+    }

@@ -1,0 +1,1 @@
+"""From clips to features: a file for each extractor, and the backbones that they wrap."""

@@ -1,0 +1,1 @@
+"""Frozen pretrained models: fetching and pinning them, and the built-in encoders."""

@@ -1,0 +1,34 @@
+"""Samples to embeddings, with an encoder of the wav2vec 2.0 family such as HuBERT or WavLM."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import torch
+from transformers import AutoFeatureExtractor, AutoModel
+
+from ...base.params import AudioParams
+from .frozen import DATA_ONLY, Frozen
+
+
+class AudioEncoder(Frozen):
+    def __init__(self, folder: Path, params: AudioParams, device: torch.device) -> None:
+        super().__init__(AutoModel, folder, device, reduced=params.precision == "auto")
+        self.extractor = AutoFeatureExtractor.from_pretrained(folder, **DATA_ONLY)
+        self.layer = params.layer
+        strides, kernels = self.model.config.conv_stride, self.model.config.conv_kernel
+        self.stride = math.prod(strides)
+        self.field = 1 + sum((kernel - 1) * math.prod(strides[:n]) for n, kernel in enumerate(kernels))
+        if self.layer >= 0:
+            # One more is kept, because some encoders normalise the output of their last layer.
+            self.model.encoder.layers = self.model.encoder.layers[: self.layer + 1]
+
+    def embed(self, samples: np.ndarray, rate: int) -> tuple[np.ndarray, np.ndarray]:
+        """Give the seconds from the first sample to the middle of each step, and the steps' embeddings."""
+        if len(samples) < self.field:
+            return np.empty(0), np.empty((0, self.model.config.hidden_size), np.float32)
+        values = self.extractor(samples, sampling_rate=rate, return_tensors="pt").input_values
+        with self.inference():
+            output = self.model(values.to(self.device), output_hidden_states=self.layer >= 0)
+        steps = (output.hidden_states[self.layer] if self.layer >= 0 else output.last_hidden_state)[0]
+        return (np.arange(len(steps)) * self.stride + self.field / 2) / rate, np.asarray(steps.float().cpu())

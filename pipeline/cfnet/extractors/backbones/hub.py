@@ -1,0 +1,93 @@
+"""A pretrained model's files: in a folder, in the hub's cache, or fetched from the hub."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from ...base.errors import UserError, say
+from ...base.params import NO_MODEL
+from ...base.paths import from_study
+from ...base.provenance import Backbone
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+SMALL_FILES = ["*.json", "*.txt", "*.model"]
+WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])  # in order of preference
+PREPROCESSING = {
+    "visual": ("*processor_config.json",),
+    "audio": ("*processor_config.json",),
+    "transcribe": ("*processor_config.json",),
+    "text": ("tokenizer*", "vocab*", "*.model"),
+}
+
+
+class Unavailable(UserError):
+    """The hub does not give this model."""
+
+
+def files_of(backbone: Backbone) -> Path | None:
+    """Find a pinned model's folder, offline. A plug-in that needs no weights has none."""
+    if backbone.model == NO_MODEL:
+        return None
+    folder = at_hand(backbone.kind, backbone.model, backbone.commit or backbone.revision)
+    if not folder:
+        raise UserError(f"{backbone.model} is not on this machine. Run `dvc repro`, which fetches it.")
+    return folder
+
+
+def own_folder(model: str) -> Path | None:
+    folder = from_study(model)
+    return folder if folder.is_dir() else None
+
+
+def at_hand(kind: str, model: str, revision: str) -> Path | None:
+    """Find a model that is a folder, or is whole in the hub's cache."""
+    if folder := own_folder(model):
+        return folder
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(model, "config.json", revision=revision)
+    except ValueError:  # not the form of a hub id, such as the path of a missing folder
+        return None
+    if not isinstance(config, str):
+        return None
+    folder = Path(config).parent
+    return folder if has_weights(folder) and has_preprocessing(kind, folder) else None
+
+
+def download(kind: str, model: str, revision: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    say(f"Fetching {model}")
+    try:
+        # Weights last: once they are there, the model is whole.
+        for patterns in (SMALL_FILES, *WEIGHTS):
+            folder = Path(snapshot_download(model, revision=revision, allow_patterns=patterns))
+            if has_weights(folder):
+                return folder
+        cause = "it has no PyTorch weights"
+    except Exception as error:  # the client raises its own, its HTTP library's and the system's
+        cause = re.split(r"\n|\. ", str(error))[0].rstrip(".")
+    raise Unavailable(
+        f"{kind}.model: {model} (revision {revision}) is not a folder, and cannot be had from the model "
+        f"hub: {cause}. Check the name and the network, or set {kind}.model to another model or to a folder."
+    )
+
+
+def config_of(folder: Path | None, name: str = "config.json") -> dict[str, Any]:
+    """Read one of a model's JSON files, which is empty if it has none."""
+    return json.loads((folder / name).read_bytes()) if folder and (folder / name).is_file() else {}
+
+
+def has_weights(folder: Path) -> bool:
+    for index in folder.glob("*.index.json"):
+        shards = config_of(folder, index.name)["weight_map"].values()
+        if all((folder / shard).exists() for shard in shards):
+            return True
+    return (folder / "model.safetensors").exists() or (folder / "pytorch_model.bin").exists()
+
+
+def has_preprocessing(kind: str, folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in PREPROCESSING[kind])

@@ -1,0 +1,114 @@
+"""Pinning the models that a corpus needs to an exact commit or digest, before any long work."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ...base.errors import UserError, say
+from ...base.files import digest_of, file_digest, write_text
+from ...base.machine import cache_folder
+from ...base.params import NO_MODEL, AudioParams, ExtractionParams, Pretrained
+from ...base.plugins import find_part
+from ...base.provenance import Backbone, write_backbone
+from ...base.tables import Tables, read_media, read_spoken_clips
+from .checks import check_kind, check_language, check_layer
+from .hub import Unavailable, at_hand, download, files_of, own_folder
+
+
+def needed_kinds(tables: Tables) -> dict[str, bool]:
+    """Tell, for each kind of backbone, whether some clip needs it."""
+    clips = read_spoken_clips(tables.media, tables.supplied_transcripts)
+    untranscribed = any(clip.has_audio and not words.text for clip, words in clips)
+    return {
+        "audio": any(clip.has_audio for clip, _ in clips),
+        "visual": any(clip.has_video for clip, _ in clips),
+        "text": untranscribed or any(words.text for _, words in clips),
+        "transcribe": untranscribed,
+    }
+
+
+def pin_backbones(tables: Tables, params: ExtractionParams) -> None:
+    """Fetch and check what the manifest's clips need, and write a file for each kind of backbone."""
+    is_sample = all(clip.synthetic for clip in read_media(tables.media) if not clip.failure)
+    needed = needed_kinds(tables)
+    pinned = {kind: asked_for(kind, getattr(params, kind)) for kind in needed}
+    for kind, backbone in pinned.items():
+        if kind == "audio" and needed[kind] and is_sample:
+            pinned[kind] = _pin_or_stand_in(backbone, params.audio)
+        elif needed[kind]:
+            pinned[kind] = pin(backbone)
+    if needed["audio"]:
+        check_layer(pinned["audio"].model, files_of(pinned["audio"]), params.audio.layer)
+    if needed["transcribe"] and params.transcribe.language:
+        check_language(params.transcribe.model, files_of(pinned["transcribe"]), params.transcribe.language)
+    for kind, backbone in pinned.items():
+        write_backbone(tables.backbone(kind), backbone)
+
+
+def asked_for(kind: str, params: Pretrained, study: Path | None = None) -> Backbone:
+    """Give the backbone that a section of params names, with its plug-in's digest but no commit yet."""
+    encoder = getattr(params, "encoder", None)
+    plugin = find_part(f"{kind}.encoder", encoder, study).digest if encoder else None
+    return Backbone(kind, params.model, params.revision, plugin=plugin)
+
+
+def pin(backbone: Backbone) -> Backbone:
+    """Fetch a model unless it is at hand, and name exactly what was found."""
+    kind, model, revision = backbone.kind, backbone.model, backbone.revision
+    if model == NO_MODEL and not backbone.plugin:
+        raise UserError(f"{kind}.model is none, which only an encoder plug-in can do without. Name a model.")
+    if model != NO_MODEL:
+        folder = at_hand(kind, model, revision) or download(kind, model, revision)
+        if not backbone.plugin:  # a plug-in may read files of any kind
+            check_kind(kind, model, folder)
+    return replace(backbone, commit=commit_at_hand(backbone))
+
+
+def commit_at_hand(backbone: Backbone) -> str | None:
+    """Name the files that this machine has of a model, without the network."""
+    if backbone.model == NO_MODEL:
+        return NO_MODEL
+    if folder := own_folder(backbone.model):
+        return _folder_digest(folder, "**/*" if backbone.plugin else "*")
+    folder = at_hand(backbone.kind, backbone.model, backbone.revision)
+    return folder.name if folder else None
+
+
+def restore(backbone: Backbone) -> Backbone:
+    """Make sure that a saved model's backbone is here, and is the very one it was trained with."""
+    pinned = pin(replace(backbone, revision=backbone.commit or backbone.revision))
+    if backbone.commit and pinned.commit != backbone.commit:
+        raise UserError(
+            f"{backbone.model} has changed since the model was trained. Restore it, or train again."
+        )
+    return pinned
+
+
+def _pin_or_stand_in(asked: Backbone, params: AudioParams) -> Backbone:
+    """Pin the sample's audio model. A refusal is remembered, so that later runs stay offline."""
+    refused = cache_folder() / "refused" / digest_of(asked.model, asked.revision)
+    if not params.stand_in or commit_at_hand(asked):
+        return pin(asked)
+    if not refused.exists():
+        try:
+            return pin(asked)
+        except Unavailable:
+            pass
+    pinned = pin(stand_in_for(asked, params.stand_in))
+    write_text(refused, asked.model)
+    say(f"{asked.model} cannot be had, so {params.stand_in} stands in for it on the synthetic sample.")
+    return pinned
+
+
+def stand_in_for(asked: Backbone, stand_in: str) -> Backbone:
+    return replace(asked, model=stand_in, revision="main", stands_in_for=asked.model)
+
+
+def _folder_digest(folder: Path, pattern: str) -> str:
+    """Digest a folder's files. The result is remembered by their sizes and modification times."""
+    names = {path: path.relative_to(folder) for path in sorted(folder.glob(pattern)) if path.is_file()}
+    files = [path for path, name in names.items() if not any(part.startswith(".") for part in name.parts)]
+    stats = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    memo = cache_folder() / "backbones" / digest_of(stats)
+    if not (memo.is_file() and memo.read_text()):
+        write_text(memo, digest_of([(names[path].as_posix(), file_digest(path)) for path in files]))
+    return memo.read_text()

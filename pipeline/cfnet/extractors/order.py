@@ -1,0 +1,22 @@
+"""The order of extraction. `cfnet predict` runs it, and dvc.yaml has a stage for each step."""
+
+from ..base.params import ExtractionParams
+from ..base.tables import Tables
+from ..runtime.extractor import AnyExtractor
+from ..runtime.runner import extract
+from .audio import Audio
+from .faces import Faces
+from .markers import Markers
+from .quality import assess_quality
+from .text import Text
+from .visual import Visual
+from .words import Words
+
+EXTRACTORS: tuple[type[AnyExtractor], ...] = (Faces, Visual, Audio, Words, Text, Markers)
+
+
+def extract_all(params: ExtractionParams, tables: Tables) -> None:
+    """Run every extractor, then judge the clips' quality. `tables` must hold a manifest and its backbones."""
+    for kind in EXTRACTORS:
+        extract(kind, params, tables)
+    assess_quality(tables)

@@ -1,0 +1,107 @@
+"""Reading a CSV or Excel file, as people save them, into numbered rows of text below a header."""
+
+import csv
+import datetime
+import io
+import re
+import unicodedata
+import zipfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from ..base.errors import UserError
+
+Rows = list[tuple[int, list[str]]]
+SEPARATORS = ",;\t|"
+HEADER_WITHIN_ROWS = 50
+
+
+def column_name(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.strip().lower())
+
+
+def read_spreadsheet(path: Path, columns: Collection[str]) -> tuple[list[str], Rows] | None:
+    """Read the header and the non-empty rows below it, numbered as a spreadsheet shows them.
+
+    The header is the first row that names two of `columns`. Give None if there is none.
+    """
+    if path.suffix.lower() == ".xlsx":
+        sheets = list(_sheets(path))
+    else:
+        text = _text(path)
+        sheets = [_csv_rows(text, _separator(text, columns), path)]
+    for rows in sheets:
+        for index, row in enumerate(rows[:HEADER_WITHIN_ROWS]):
+            if _count_known(row, columns) >= 2:
+                header, *body = ([_clean(cell) for cell in each] for each in rows[index:])
+                numbered = enumerate(body, start=index + 2)
+                return header, [
+                    (number, cells) for number, cells in numbered if any(cells) and cells != header
+                ]
+    return None
+
+
+def _clean(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip().strip("\u200b\ufeff")
+
+
+def _count_known(row: list[str], columns: Collection[str]) -> int:
+    return len({column_name(cell) for cell in row}.intersection(columns))
+
+
+def _separator(text: str, columns: Collection[str]) -> str:
+    """Choose the separator that brings out most of the known columns in one line."""
+    lines = [line.replace('"', "") for line in text.splitlines()[:HEADER_WITHIN_ROWS]]
+
+    def fit(separator: str) -> int:
+        return max((_count_known(line.split(separator), columns) for line in lines), default=0)
+
+    return max(SEPARATORS, key=fit)
+
+
+def _text(path: Path) -> str:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise UserError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8", or as {path.stem}.xlsx.')
+    return text
+
+
+def _csv_rows(text: str, separator: str, path: Path) -> list[list[str]]:
+    csv.field_size_limit(2**31 - 1)
+    # Strict, because an unclosed quote would otherwise swallow the rows below it.
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    rows: list[list[str]] = []
+    try:
+        rows.extend(reader)
+    except csv.Error as error:
+        raise UserError(
+            f"{path} row {len(rows) + 1}: a quotation mark is out of place ({error}). "
+            'Put the whole cell in quotes and double those inside it: """No,"" she said".'
+        ) from None
+    return rows
+
+
+def _sheets(path: Path) -> Iterator[list[list[str]]]:
+    import openpyxl
+
+    try:
+        workbook = openpyxl.load_workbook(path, data_only=True)
+    except (zipfile.BadZipFile, KeyError):
+        raise UserError(f"{path} is not an Excel workbook. Save it again as .xlsx.") from None
+    for sheet in workbook.worksheets:
+        yield [[_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
+
+
+def _shown(value: object, number_format: str) -> str:
+    """Write an Excel value as its cell shows it."""
+    if isinstance(value, datetime.time) and "s" not in number_format.lower():
+        # Excel takes a typed 1:30 for hours and minutes. This form is refused as a time.
+        return f"{value:%H:%M} (hours and minutes?)"
+    if isinstance(value, datetime.timedelta):
+        return str(value.total_seconds())
+    if isinstance(value, int | float) and not isinstance(value, bool) and value == int(value):
+        return str(int(value)).zfill(len(number_format) if set(number_format) == {"0"} else 0)
+    return "" if value is None else str(value)

@@ -1,0 +1,1 @@
+"""A saved model applied to clips: probabilities, timelines, episodes and explanations."""

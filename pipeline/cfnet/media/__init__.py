@@ -1,0 +1,1 @@
+"""Recordings: probing, frames, samples, loudness and faces. Nothing here knows of corpora."""

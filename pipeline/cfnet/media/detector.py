@@ -1,0 +1,63 @@
+"""MTCNN, on the CPU: a full search of a reduced frame, or a cheap second look at a known box."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+import torch
+from facenet_pytorch import MTCNN
+
+ONET_PIXELS = 48
+SMALLEST_FACE_PIXELS = 20
+
+
+@cache
+def _mtcnn() -> MTCNN:
+    return MTCNN(min_face_size=SMALLEST_FACE_PIXELS, device="cpu").eval()
+
+
+def detect(image: np.ndarray, long_side: int) -> list[np.ndarray]:
+    """Find faces, as (left, top, right, bottom), with the frame reduced to `long_side`."""
+    scale = min(1.0, long_side / max(image.shape[:2]))
+    if min(image.shape[:2]) * scale < 2 * SMALLEST_FACE_PIXELS:
+        return []
+    small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    boxes, _ = _mtcnn().detect(small)
+    return [] if boxes is None else list(boxes.astype(float) / scale)
+
+
+@torch.inference_mode()
+def refine(image: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, float]:
+    """Give O-Net's correction of a box, and its confidence that a face is there."""
+    around = square(box)
+    pixels = torch.from_numpy(cut(image, around, ONET_PIXELS)).permute(2, 0, 1)[None]
+    shift, _, confidence = _mtcnn().onet((pixels.float() - 127.5) / 128)
+    return around + shift[0].numpy() * (around[2] - around[0]), float(confidence[0, 1])
+
+
+def square(box: np.ndarray, margin: float = 0.0) -> np.ndarray:
+    centre, half = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]).max() * (1 + margin) / 2
+    return np.concatenate([centre - half, centre + half])
+
+
+def cut(image: np.ndarray, box: np.ndarray, size: int) -> np.ndarray:
+    """Cut a square box out at `size` pixels, placed to a fraction of one: rounding would be jitter."""
+    side = box[2] - box[0]
+    oversample = max(1, round(side / size))
+    scale = side / (size * oversample)
+    to_source = np.array([[scale, 0, box[0] + scale / 2 - 0.5], [0, scale, box[1] + scale / 2 - 0.5]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    large = cv2.warpAffine(
+        image, to_source, (size * oversample,) * 2, flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )
+    return cv2.resize(large, (size, size), interpolation=cv2.INTER_AREA)
+
+
+def overlap(one: np.ndarray, other: np.ndarray) -> float:
+    """Give the intersection over the union."""
+    shared = np.prod(np.maximum(np.minimum(one[2:], other[2:]) - np.maximum(one[:2], other[:2]), 0))
+    return float(shared / (area(one) + area(other) - shared))
+
+
+def area(box: np.ndarray) -> float:
+    return float(np.prod(box[2:] - box[:2]))

@@ -1,0 +1,1 @@
+"""CF-Net and the anchored model: their inputs, networks, training and saved form."""

@@ -1,0 +1,52 @@
+"""The classes that a model's params name, and the network that they build."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ..base.errors import UserError
+from ..base.params import ModelParams
+from ..base.plugins import Part, find_part
+from .kinds import ModelKind
+from .network import CFNet
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """It holds plug-ins by name and digest, so that a worker can be sent it and load the same code."""
+
+    params: ModelParams
+    widths: dict[str, int]  # of each modality's features
+    kind_part: Part
+    fusion_part: Part
+
+    @classmethod
+    def of(cls, params: ModelParams, widths: dict[str, int]) -> "Architecture":
+        return cls(
+            params, widths, find_part("model.name", params.name), find_part("model.fusion", params.fusion)
+        )
+
+    @property
+    def parts(self) -> tuple[Part, Part]:
+        return self.kind_part, self.fusion_part
+
+    def kind(self) -> ModelKind:
+        kind: ModelKind = _subclass(self.kind_part, ModelKind, "cfnet.ModelKind")(self.params)
+        return kind
+
+    def network(self) -> CFNet:
+        fusion = _subclass(self.fusion_part, torch.nn.Module, "torch.nn.Module")
+        return CFNet(self.widths, self.params, fusion, self.kind().classifier)
+
+    def trained_network(self, weights: dict[str, np.ndarray]) -> CFNet:
+        network = self.network()
+        network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+        return network.eval()
+
+
+def _subclass(part: Part, base: type, base_name: str) -> type:
+    found = part.load()
+    if not (isinstance(found, type) and issubclass(found, base)):
+        raise UserError(f"{part.key}: {part.target} is not a subclass of {base_name}. Derive it from that.")
+    return found

@@ -1,0 +1,116 @@
+"""Examples to speaker-normalised tensors."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .dataset import Example
+from .speakers import Speakers
+from .streams import Stream
+
+SCORING_STEPS = 4096  # padded steps in a batch that is only scored
+RESIDENT_SHARE = 0.15  # of a GPU's memory, for features; four seeds may share the GPU
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The steps of a batch's clips, end to end, and their places in a padded [time, clip] grid."""
+
+    values: Tensor  # [steps, width]
+    real: Tensor  # [time, clip]: false on padding, which always follows a clip's steps
+    forward: Tensor  # [time, clip]: each clip's steps in order
+    backward: Tensor  # [time, clip]: the same from last to first
+    from_forward: Tensor  # [steps]: where each lies in the flattened grid
+    from_backward: Tensor
+
+    @classmethod
+    def of(cls, values: Tensor, lengths: Sequence[int], longest: int) -> "Steps":
+        counts, time = np.array(lengths), np.arange(longest)[:, None]
+        starts, real = np.cumsum(counts) - counts, time < counts
+        clip = np.repeat(np.arange(len(counts)), counts)
+        place = np.arange(len(clip)) - starts[clip]
+        grids = real, (starts + time) * real, (starts + counts - 1 - time) * real
+        places = place * len(counts) + clip, (counts[clip] - 1 - place) * len(counts) + clip
+        return cls(values, *(torch.from_numpy(each).to(values.device) for each in (*grids, *places)))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A network's input. A modality that no clip of the batch has is absent."""
+
+    size: int
+    streams: dict[str, Steps]
+    text: Tensor | None = None
+    has_text: Tensor | None = None
+
+
+class Batcher:
+    """Makes batches of examples. On a GPU, it keeps as many clips there as it has room for."""
+
+    def __init__(
+        self,
+        streams: dict[str, Stream],
+        speakers: Speakers,
+        means: dict[str, np.ndarray],
+        device: torch.device,
+    ) -> None:
+        self.streams, self.speakers, self.means, self.device = streams, speakers, means, device
+        self._resident: dict[tuple[str, range], Tensor] = {}
+
+    @cached_property
+    def _room(self) -> float:
+        """The bytes that may still be kept, as first measured by the process that trains."""
+        return RESIDENT_SHARE * torch.cuda.mem_get_info(self.device)[0] if self.device.type == "cuda" else 0.0
+
+    def __call__(self, examples: Sequence[Example]) -> Batch:
+        longest = max(example.length for example in examples)
+        streams = {}
+        for name in self.means:
+            if having := [example for example in examples if name in example.steps]:
+                lengths = [len(example.steps.get(name, ())) for example in examples]
+                values = torch.cat([self._centred(each, name) for each in having])
+                streams[name] = Steps.of(values, lengths, longest)
+        some = next((example.text for example in examples if example.text is not None), None)
+        if some is None:
+            return Batch(len(examples), streams)
+        text = np.stack(
+            [np.zeros_like(some) if example.text is None else example.text for example in examples]
+        )
+        has_text = torch.tensor([example.text is not None for example in examples], device=self.device)
+        return Batch(len(examples), streams, torch.from_numpy(text).to(self.device), has_text)
+
+    def _centred(self, example: Example, name: str) -> Tensor:
+        key = (name, example.steps[name])
+        if key in self._resident:
+            return self._resident[key]
+        centre = self.speakers.centre(example.speaker, name, self.means[name])
+        centred = np.subtract(self.streams[name].read(example.steps[name]), centre)
+        steps = torch.from_numpy(centred).to(self.device)
+        if steps.nbytes <= self._room:
+            self._resident[key] = steps
+            self._room -= steps.nbytes
+        return steps
+
+
+def training_batches(
+    lengths: np.ndarray, size: int, buckets: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """Shuffle clips into batches. Every `buckets` of them share out theirs by length, to save padding."""
+    order = rng.permutation(len(lengths))
+    pools = np.split(order, range(size * buckets, len(order), size * buckets))
+    order = np.concatenate([pool[np.argsort(lengths[pool], kind="stable")] for pool in pools])
+    batches = np.split(order, range(size, len(order), size))
+    return [batches[index] for index in rng.permutation(len(batches))]
+
+
+def scoring_batches(examples: Sequence[Example]) -> Iterator[list[int]]:
+    """Group the examples' indices by length, in batches of about the same number of steps."""
+    order = sorted(range(len(examples)), key=lambda index: -examples[index].length)
+    while order:
+        size = max(1, SCORING_STEPS // max(1, examples[order[0]].length))
+        yield order[:size]
+        order = order[size:]

@@ -1,0 +1,115 @@
+"""The extracted tables, as examples that a model can read."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..base.features import read_clips
+from ..base.params import MODALITIES, STREAMS
+from ..base.tables import Tables, identity, read_media, read_transcripts, rows_by_clip
+from ..extractors.hesitancy import MARKERS, PAUSE_MARKERS, WORD_MARKERS, MarkerValues
+from ..runtime.scratch import scratch_folder
+from .speakers import read_speakers
+from .streams import Stream
+
+MARKERS_OF = {
+    "visual": (),
+    "audio": (*PAUSE_MARKERS, "words_per_second"),
+    "text": (*WORD_MARKERS, "words_per_second"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A clip, or a window of one."""
+
+    clip_id: str
+    identity: str
+    speaker: str
+    start: float = 0.0
+    end: float = 0.0
+    steps: dict[str, range] = field(default_factory=dict)  # rows of each stream that it has
+    text: np.ndarray | None = None
+    words: str = ""
+    markers: MarkerValues = field(default_factory=dict)
+    prompt: str | None = None
+    label: int | None = None
+    certainty: float | None = None
+    split: str | None = None
+
+    @property
+    def modalities(self) -> list[str]:
+        return [*self.steps, *(["text"] if self.text is not None else [])]
+
+    @property
+    def length(self) -> int:
+        return max(map(len, self.steps.values()), default=0)
+
+    def only(self, modalities: Collection[str]) -> "Example":
+        """Give the example as it would be if it had never had the other modalities."""
+        lost: set[str] = set()
+        for modality in self.modalities:
+            if modality not in modalities:
+                lost.update(MARKERS_OF[modality])
+        return replace(
+            self,
+            steps={name: rows for name, rows in self.steps.items() if name in modalities},
+            text=self.text if "text" in modalities else None,
+            words=self.words if "text" in modalities else "",
+            markers={name: value for name, value in self.markers.items() if name not in lost},
+        )
+
+
+class Dataset:
+    """An example for each clip that was not left out, and the tables that they came from."""
+
+    def __init__(self, tables: Tables, scratch: Path, labelled_only: bool) -> None:
+        self.media = {clip.clip_id: clip for clip in read_media(tables.media)}
+        self.transcripts = {words.clip_id: words for words in read_transcripts(tables.transcripts)}
+        self.labels, self.quality = rows_by_clip(tables.labels), rows_by_clip(tables.quality)
+        self.speakers = read_speakers(tables.speakers, labelled_only)
+        self.streams: dict[str, Stream] = {
+            name: Stream(tables.features(name), scratch / name) for name in STREAMS
+        }
+        texts = {clip_id: steps[0] for clip_id, _, steps in read_clips(tables.features("text"))}
+        markers = rows_by_clip(tables.markers)
+        self.examples = [
+            self._example(clip_id, texts.get(clip_id), markers[clip_id])
+            for clip_id, row in self.labels.items()
+            if not self.quality[clip_id]["left_out"] and not (labelled_only and row["label"] is None)
+        ]
+        widths = {name: stream.width for name, stream in self.streams.items()}
+        widths["text"] = len(next(iter(texts.values()), ()))
+        self.widths: dict[str, int] = {name: widths[name] for name in MODALITIES if widths[name]}
+
+    def _example(self, clip_id: str, text: np.ndarray | None, markers: MarkerValues) -> Example:
+        clip, transcript, labels = self.media[clip_id], self.transcripts[clip_id], self.labels[clip_id]
+        return Example(
+            clip_id=clip_id,
+            identity=identity(clip, transcript),
+            start=clip.start,
+            end=clip.end,
+            steps={name: each.rows[clip_id] for name, each in self.streams.items() if clip_id in each.rows},
+            text=text,
+            words=transcript.text,
+            markers={name: markers[name] for name in MARKERS},
+            **{key: labels[key] for key in ("speaker", "prompt", "label", "certainty", "split")},
+        )
+
+    def usable(self, modalities: Collection[str]) -> list[Example]:
+        """Reduce each example to these modalities, and keep those that have any."""
+        reduced = [example.only(modalities) for example in self.examples]
+        return [example for example in reduced if example.modalities]
+
+
+@contextmanager
+def open_dataset(tables: Tables, labelled_only: bool = False) -> Iterator[Dataset]:
+    with scratch_folder(tables.scratch) as scratch:
+        yield Dataset(tables, scratch, labelled_only)
+
+
+def labels_of(examples: list[Example]) -> np.ndarray:
+    return np.array([example.label for example in examples], dtype=int)

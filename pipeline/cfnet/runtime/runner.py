@@ -1,0 +1,120 @@
+"""The one runner that all extraction goes through. It fills what the cache lacks, here or on Dask."""
+
+import socket
+from collections.abc import Iterable, Iterator
+from concurrent.futures import as_completed
+from dataclasses import asdict
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..base.errors import BrokenClip, UserError, say
+from ..base.files import private_folder
+from ..base.machine import cache_folder, scheduler
+from ..base.params import ExtractionParams
+from ..base.provenance import Provenance, read_backbone
+from ..base.tables import Notes, Tables, read_notes, table_writer
+from ..base.version import source_digest
+from .cache import is_whole
+from .cluster import cluster_workers
+from .extractor import AnyExtractor, Findings, Job
+from .progress import progress
+from .workers import local_workers, share_cores
+
+Item = TypeVar("Item")
+
+
+def extract(kind: type[AnyExtractor], params: ExtractionParams, tables: Tables) -> None:
+    """Run an extractor on the clips of `tables`, and write its table there."""
+    backbone = read_backbone(tables.backbone(kind.name)) if kind.has_backbone else None
+    extractor = kind(params, backbone)
+    jobs = extractor.jobs(tables) if backbone is None or backbone.commit else []
+    failures = run_jobs(extractor, jobs, kind.stage)
+    entries = {job.clip.clip_id: job.entry for job in jobs if job.clip.clip_id not in failures}
+    findings = {clip_id: _read_findings(entry) for clip_id, entry in entries.items()}
+    provenance = Provenance(
+        version=kind.version,
+        settings=getattr(params, kind.name, None),
+        backbone=backbone,
+        precisions=sorted({each.precision for each in findings.values() if each.precision}),
+        failures=failures,
+        warnings={clip_id: each.warning for clip_id, each in findings.items() if each.warning},
+    )
+    extractor.write_table(tables, entries, provenance)
+
+
+def run_jobs(extractor: AnyExtractor, jobs: list[Job[Any]], title: str) -> dict[str, str]:
+    """Fill each job's entry. Return why each clip that failed did so, by clip id."""
+    distinct = list({job.entry: job for job in jobs}.values())
+    checked = progress(distinct, len(distinct), f"{title} (cache)")
+    pending = [job for job in checked if not is_whole(job.entry)]
+    if not pending:
+        return {}
+    say(f"{title}: {len(pending)} to compute, {len(distinct) - len(pending)} cached")
+    pending.sort(key=lambda job: -job.clip.duration)  # no worker is then left with a long clip at the end
+    work = partial(_work, extractor, private_folder(cache_folder()), extraction_digest())
+    if address := scheduler():
+        workers = cluster_workers(address, extraction_digest())
+    else:
+        workers = local_workers(*share_cores(len(pending), accelerated=extractor.has_backbone))
+    failures = {}
+    with workers as submit:
+        entries = {submit(partial(work, job)): job.entry for job in pending}
+        for future in progress(as_completed(entries), len(entries), title):
+            if why := future.result():
+                failures[entries[future]] = why
+    return {job.clip.clip_id: failures[job.entry] for job in jobs if job.entry in failures}
+
+
+def fill_entry(extractor: AnyExtractor, job: Job[Any]) -> None:
+    """Make an entry, unless it is there. It is written atomically, so runs may race without a lock."""
+    if is_whole(job.entry):
+        return
+    findings = Findings()
+    notes: Notes = {}
+    with table_writer(job.entry, extractor.schema, notes) as writer:
+        for rows in extractor.finish(job, _results(extractor, job, findings)):
+            writer.write_table(rows)
+        notes.update(asdict(findings))
+
+
+def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+@cache
+def extraction_digest() -> str:
+    """Digest the code that workers run, as this process first saw it."""
+    return source_digest("base", "runtime", "media", "extractors")
+
+
+def _results(extractor: AnyExtractor, job: Job[Any], findings: Findings) -> Iterator[Any]:
+    for batch in batched(extractor.prepare(job, findings), extractor.batch_size):
+        yield from extractor.encode(batch)
+        findings.precision = extractor.precision
+
+
+def _work(extractor: AnyExtractor, cache: Path, digest: str, job: Job[Any]) -> str | None:
+    """Fill an entry in a worker. Return why, if the clip is broken."""
+    worker = f"The worker on {socket.gethostname()}"
+    for path in (cache, *extractor.needs(job)):
+        if not path.exists():
+            raise UserError(
+                f"{worker} cannot see {path}. The corpus, the cache, the plug-ins and the models must be "
+                "at the same paths for every worker, and stay there during a run."
+            )
+    if extraction_digest() != digest:
+        raise UserError(f"{worker} has another cfnet than this stage. Give both the same one, and run again.")
+    try:
+        fill_entry(extractor, job)
+    except BrokenClip as error:
+        return str(error)
+    return None
+
+
+def _read_findings(entry: Path) -> Findings:
+    notes = read_notes(entry)
+    return Findings(notes["warning"], notes["precision"])

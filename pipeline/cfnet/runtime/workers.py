@@ -1,0 +1,100 @@
+"""Worker processes on this machine, sharing out its cores."""
+
+import os
+import platform
+import shutil
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import contextmanager
+from typing import Any
+
+from ..base.errors import UserError
+from ..base.machine import device_name, worker_limit
+
+Submit = Callable[[Callable[[], Any]], Future[Any]]
+WORKER_BYTES = 2 * 2**30
+WORKERS_PER_ACCELERATOR = 4  # enough to keep it fed while the others read and decode
+IDLE_SECONDS = 120
+WORKER_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    # glibc would hand each large activation back to the system, and fault it in again.
+    "MALLOC_MMAP_THRESHOLD_": str(2**26),
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",  # or loky takes a loaded model for a leak, and restarts its worker
+}
+
+
+def share_cores(tasks: int, accelerated: bool) -> tuple[int, int]:
+    """Decide how many processes to run, and with how many threads each."""
+    import loky
+    import psutil
+
+    cores = loky.cpu_count()
+    most = min(cores, max(1, psutil.virtual_memory().available // WORKER_BYTES))
+    if accelerated and _has_accelerator():
+        most = min(most, WORKERS_PER_ACCELERATOR)
+    workers = min(tasks, worker_limit() or most)
+    return workers, max(1, cores // workers)
+
+
+def _has_accelerator() -> bool:
+    """Guess, to save importing torch. This decides only the number of workers."""
+    apple = sys.platform == "darwin" and platform.machine() == "arm64"
+    return device_name() != "cpu" and (apple or shutil.which("nvidia-smi") is not None)
+
+
+@contextmanager
+def local_workers(workers: int, threads: int) -> Iterator[Submit]:
+    """Yield a function that submits a task.
+
+    The workers are spawned with this process's import path, keep their imports between uses, and need
+    no `__main__` guard.
+    """
+    import loky
+
+    pool = loky.get_reusable_executor(
+        workers,
+        timeout=IDLE_SECONDS,
+        initializer=_follow_parent,
+        initargs=(os.getpid(),),
+        env=WORKER_ENVIRONMENT,
+    )
+    try:
+        yield lambda task: pool.submit(_with_threads, threads, task)
+    except BaseException as error:
+        pool.shutdown(kill_workers=True)
+        if isinstance(error, BrokenExecutor):
+            raise UserError(
+                "A worker process died, most likely for lack of memory. "
+                "Set CFNET_WORKERS lower and run again: finished clips are kept."
+            ) from None
+        raise
+
+
+def _with_threads(threads: int, task: Callable[[], Any]) -> Any:
+    """Run a task in a worker, without importing torch for one that does not use it."""
+    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(threads)
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(threads)
+    return task()
+
+
+def _follow_parent(pid: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it, even after kill -9."""
+    import psutil
+
+    def watch() -> None:
+        try:
+            parent = psutil.Process(pid)
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        finally:
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

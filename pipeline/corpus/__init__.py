@@ -1,1 +1,0 @@
-"""One reader per corpus layout, all feeding one validated manifest."""

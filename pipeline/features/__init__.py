@@ -1,1 +1,0 @@
-"""Per-clip extraction through the cache, and the tables that it fills."""

@@ -1,1 +1,0 @@
-"""Recordings to frames, samples and face crops."""

@@ -1,1 +1,0 @@
-"""CF-Net, the linear anchor, their training and their saved form."""

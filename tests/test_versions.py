@@ -1,0 +1,49 @@
+"""A version that should have been raised is noticed here."""
+
+import json
+from contextlib import chdir
+
+import pytest
+
+import cfnet
+from cfnet.app.study.template import record_of, study_files
+from cfnet.base.files import digest_of
+
+from .imports import ROOT
+from .stored_outputs import VERSIONS, stored_file, todays_outputs
+
+STUDY_FILES = {"0.2.0": "2b7baed6f13650a5779204e4b1c8e026"}  # add a line for each version; never change one
+
+
+@pytest.fixture(scope="module")
+def outputs(tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("outputs")):
+        return todays_outputs()
+
+
+def leaves(value, path=""):
+    """Flatten nested lists and dicts, for pytest.approx."""
+    if not isinstance(value, list | dict):
+        return {path: value}
+    found = {}
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        found |= leaves(inner, f"{path}/{key}")
+    return found
+
+
+@pytest.mark.parametrize("name", VERSIONS)
+def test_an_extractors_output_changes_only_with_its_version(outputs, name):
+    mend = f"Raise the version of {name}, and run `python -m tests.stored_outputs`."
+    stored = json.loads(stored_file(name).read_text())
+    assert leaves(outputs[name]) == pytest.approx(leaves(stored), abs=2e-3), mend
+
+
+def test_a_studys_files_change_only_with_the_version():
+    record = record_of(study_files())
+    del record.files["requirements.txt"]  # it names the commit
+    assert digest_of(record.files, record.defaults) == STUDY_FILES[cfnet.__version__]
+
+
+def test_the_changelog_and_the_citation_have_this_version():
+    assert f"\n## {cfnet.__version__}\n" in (ROOT / "CHANGELOG.md").read_text()
+    assert f"\nversion: {cfnet.__version__}\n" in (ROOT / "CITATION.cff").read_text()
