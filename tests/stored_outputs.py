@@ -56,14 +56,15 @@ def todays_outputs():
 
 
 def crops_of(entry):
-    """Each frame's row, with its picture reduced to four colours."""
+    """Each frame's row, in milliseconds, with its picture reduced to four colours."""
     rows = read_rows(cache_folder() / entry)
     for row in rows:
-        image = cv2.imdecode(np.frombuffer(row["image"], np.uint8), cv2.IMREAD_COLOR_RGB) / 255
+        image = cv2.imdecode(np.frombuffer(row["image"], np.uint8), cv2.IMREAD_COLOR_RGB).astype(float)
         row["image"] = [
             image.shape[0],
-            *cv2.resize(image, (2, 2), interpolation=cv2.INTER_AREA).ravel().round(5),
+            *cv2.resize(image, (2, 2), interpolation=cv2.INTER_AREA).ravel().round(2),
         ]
+        row["time"] *= 1000
     return rows
 
 

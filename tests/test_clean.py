@@ -88,6 +88,10 @@ def test_a_corpus_out_of_reach_or_another_study_on_the_cache_loses_nothing(study
     other.run("dvc", "repro", "embed_text")
     assert len(study.entries() - before) == 32
     assert "nothing to clean" in study.cfnet("clean")
+    copy = Study(shutil.copytree(study.root, tmp_path / "copy"))
+    assert "text: 32, " in copy.cfnet("clean", "--yes")  # nobody else uses its copy of the cache
+    shutil.rmtree(other / "data/manifest")
+    assert "nothing to clean" in study.cfnet("clean")
     shutil.rmtree(other.root)
     (study / "corpus").rename(tmp_path / "unmounted")
     assert "nothing to clean" in study.cfnet("clean")

@@ -134,6 +134,8 @@ class Normed(torch.nn.Module):
     def forward(self, embeddings):
         return self.scale * self.norm(sum(embeddings))
 
+class Bare(torch.nn.Module): ...
+
 class Flat(Normed):
     def forward(self, embeddings):
         return embeddings[0][0]
@@ -163,6 +165,7 @@ def test_a_kind_and_a_fusion_with_buffers_survive_saving(tmp_path):
     [
         ({"model__name": "plugins.mine:Normed"}, "not a subclass of cfnet.ModelKind"),
         ({"model__fusion": "plugins.mine:Linear"}, "not a subclass of torch.nn.Module"),
+        ({"model__fusion": "plugins.mine:Bare"}, r"needs an `__init__\(self, width, count\)`"),
         ({"model__fusion": "plugins.mine:Flat"}, r"gave the shape \(8,\)"),
     ],
 )
@@ -235,6 +238,7 @@ def test_encoders_with_no_weights_or_with_files_of_their_own(tmp_path):
     ("encoder", "cause"),
     [
         ("plugins.mine:Short", r"Short gave the shape \(3,\)"),
+        ("plugins.mine:Base", "has no method `embed`"),
         ("plugins.mine:Undefined", "Undefined gave NaN"),
         ("transformers", "only an encoder plug-in can do without"),
     ],

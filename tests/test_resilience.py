@@ -9,10 +9,19 @@ import time
 import psutil
 import pytest
 
-from .corpora import talking_clip, write_table
-from .studies import Study
+from cfnet.base.features import read_clips
+
+from .corpora import talking_clip, write_table, written_answers
+from .studies import Study, copy_of_checkout
 
 CLIPS = 16
+CONSTANT_ENCODER = """
+class Constant:
+    def __init__(self, folder, params, device): ...
+
+    def embed(self, texts):
+        return [[{}] for _ in texts]
+"""
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +102,20 @@ def test_workers_do_not_outlive_their_stage_and_two_runs_share_the_cache(study):
     assert [(each.communicate(), each.returncode)[1] for each in both] == [0, 0]
 
 
+def clones_run_their_own_code_on(cluster, folder):
+    """One worker serves two snapshots in turn, with other libraries and plug-ins. The first is then gone."""
+    for number in (2, 3):
+        clone = copy_of_checkout(folder / f"clone{number}")
+        (clone / "plugins/mine.py").write_text(CONSTANT_ENCODER.format(number))
+        clone.edit("pipeline/cfnet/extractors/text.py", "np.stack(", f"{number} * np.stack(")
+        written_answers(clone / "corpus")
+        clone.set(data__root="corpus", text__encoder="plugins.mine:Constant", text__model="none")
+        for stage in ("manifest", "backbones", "transcribe", "embed_text"):
+            clone.stage(stage, env=cluster)
+        assert next(read_clips(clone / "data/features/text.parquet")).embeddings.tolist() == [[number**2]]
+        shutil.rmtree(clone.root)
+
+
 def test_a_dask_cluster_with_a_worker_killed_midway(study, tmp_path):
     from distributed import Client
 
@@ -131,6 +154,7 @@ def test_a_dask_cluster_with_a_worker_killed_midway(study, tmp_path):
         assert "cannot see" in study.stage("embed_visual", env=env, fails=True)
         moved.rename(study / "corpus/0.mp4")
         study.stage("embed_visual", env=env)
+        clones_run_their_own_code_on(env, tmp_path)
     finally:
         for process in cluster:
             process.kill()

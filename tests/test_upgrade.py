@@ -81,6 +81,16 @@ def test_a_study_of_another_version_says_what_to_run(tmp_path, version, mend):
     assert (expected in study.cfnet("upgrade", "--yes", fails=version == "10.0")) == (version == "10.0")
 
 
+def test_an_experiment_queued_before_an_upgrade_says_so(tmp_path):
+    for name in ("study", "snapshot"):
+        create_study(tmp_path / name)
+    replace(read_record(tmp_path / "snapshot"), version="0.1.5").write(tmp_path / "snapshot")
+    output = Study(tmp_path / "snapshot").stage(
+        "manifest", env={"DVC_ROOT": str(tmp_path / "study")}, fails=True
+    )
+    assert "start the experiment again" in output
+
+
 def test_an_older_thin_study_keeps_edits_and_deletions(tmp_path):
     create_study(tmp_path / "study")
     study, record = Study(tmp_path / "study"), read_record(tmp_path / "study")
@@ -123,7 +133,9 @@ def test_params_keep_their_comments_and_layout(tmp_path):
 
 
 VALUES = st.sampled_from([None, 0, 1e-5, "no", "a b", ["train"]])
-SECTIONS = st.dictionaries(st.sampled_from("ab"), st.dictionaries(st.sampled_from("xyz"), VALUES, min_size=1))
+SECTIONS = st.dictionaries(
+    st.sampled_from("abc"), st.dictionaries(st.sampled_from("wxyz"), VALUES).filter(bool)
+)
 
 
 @given(old=SECTIONS.filter(bool), new=SECTIONS.filter(bool), chosen=SECTIONS)

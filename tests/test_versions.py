@@ -13,6 +13,7 @@ from .imports import ROOT
 from .stored_outputs import VERSIONS, stored_file, todays_outputs
 
 STUDY_FILES = {"0.2.0": "2b7baed6f13650a5779204e4b1c8e026"}  # add a line for each version; never change one
+TOLERANCES = {"faces": 0.1, "visual": 0.03}  # another kind of CPU moves a box by a hundredth of a pixel
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +36,7 @@ def leaves(value, path=""):
 def test_an_extractors_output_changes_only_with_its_version(outputs, name):
     mend = f"Raise the version of {name}, and run `python -m tests.stored_outputs`."
     stored = json.loads(stored_file(name).read_text())
-    assert leaves(outputs[name]) == pytest.approx(leaves(stored), abs=2e-3), mend
+    assert leaves(outputs[name]) == pytest.approx(leaves(stored), abs=TOLERANCES.get(name, 1e-3)), mend
 
 
 def test_a_studys_files_change_only_with_the_version():

@@ -9,6 +9,7 @@ from ..base.errors import UserError, say
 from ..base.files import digest_of
 from ..base.params import MODALITIES, load_params
 from ..base.paths import MODEL, PARAMS, PREDICTIONS, REPORTS
+from ..base.plugins import PLUGINS
 from ..base.tables import Row, read_rows
 from ..evaluation.comparison import compare, write_tables
 from ..evaluation.groups import scored_groups
@@ -59,6 +60,7 @@ def _predictions(study: Path, name: str, changes: list[str]) -> list[Row]:
     if (rows := _finished(study, name)) is not None:
         say(f"{name}: done already")
         return rows
+    git(study, "add", PLUGINS)  # the experiment's snapshot has only what git tracks
     dvc(study, "exp", "run", "--temp", "--name", name, *(f"--set-param={each}" for each in changes))
     if (rows := _finished(study, name)) is None:
         raise UserError(f"The experiment {name} left no predictions. See `dvc exp show`, and run this again.")

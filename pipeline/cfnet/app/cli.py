@@ -73,7 +73,7 @@ def _line(row: dict[str, Any]) -> str:
 
 @app.command()
 def init(folder: Annotated[Path, Argument(help="A new or empty folder.")]) -> None:
-    """Start a study: a git repository with the stages, the params and a sample."""
+    """Start a study: a git repository with params and stages."""
     from .study.creation import create_study
 
     create_study(folder)
@@ -129,7 +129,7 @@ def forget(
 
 @app.command()
 def upgrade(yes: Yes = False) -> None:
-    """Show, then make, the changes that bring this study up to the installed cfnet."""
+    """Bring this study up to the installed cfnet. It first shows what will change."""
     from .study.matching import current_study
     from .study.upgrade import plan_upgrade
 
@@ -146,7 +146,7 @@ def upgrade(yes: Yes = False) -> None:
 
 @app.command()
 def clean(yes: Yes = False) -> None:
-    """Show, then delete, unused cache entries and what killed runs left."""
+    """Free disk space. It shows, then deletes, unused cache entries and what killed runs left."""
     from .study.cleaning import find_waste
     from .study.matching import matching_study
 

@@ -69,6 +69,19 @@ class Part:
                 f"needs. A queued experiment has only the files that git tracks, so `git add {PLUGINS}`."
             ) from None
 
+    def build(self, **arguments: Any) -> Any:
+        """Make an instance. The arguments are passed by position, and named only for the message."""
+        found = self.load()
+        try:
+            return found(*arguments.values())
+        except TypeError as error:
+            if self.root is None:
+                raise
+            raise UserError(
+                f"{self.key}: {self.target} cannot be built: {error}. "
+                f"It needs an `__init__(self, {', '.join(arguments)})`."
+            ) from None
+
 
 def is_plugin(name: str) -> bool:
     return re.fullmatch(r"\w+(\.\w+)*:\w+", name) is not None
@@ -100,7 +113,7 @@ def _require_in_study(key: str, name: str, folder: Path, module: str) -> None:
         path = file.relative_to(study_root()).as_posix()
         raise UserError(
             f"{key}: git does not track {path}, so this experiment's snapshot lacks it. "
-            f"Run `git add {path}`, and start the experiment again."
+            f"Run `git add {path}`, commit it, and start the experiment again."
         )
     raise UserError(
         f"{key}: the plug-in {name} is missing. Work in a study that has {module.replace('.', '/')}.py, "

@@ -32,7 +32,10 @@ class Embedding(Extractor[Given, Piece, Result]):
 
     @property
     def encoder(self) -> Any:
-        return self.loader.load()
+        encoder, part = self.loader.load(), self.loader.part
+        if not hasattr(encoder, "embed"):
+            raise UserError(f"{part.key}: {part.target} has no method `embed`. Give it one.")
+        return encoder
 
     @property
     def precision(self) -> str | None:

@@ -32,21 +32,23 @@ class Architecture:
         return self.kind_part, self.fusion_part
 
     def kind(self) -> ModelKind:
-        kind: ModelKind = _subclass(self.kind_part, ModelKind, "cfnet.ModelKind")(self.params)
-        return kind
+        _require_subclass(self.kind_part, ModelKind, "cfnet.ModelKind")
+        return self.kind_part.build(params=self.params)
 
     def network(self) -> CFNet:
-        fusion = _subclass(self.fusion_part, torch.nn.Module, "torch.nn.Module")
-        return CFNet(self.widths, self.params, fusion, self.kind().classifier)
+        return CFNet(self.widths, self.params, self._fusion, self.kind().classifier)
 
     def trained_network(self, weights: dict[str, np.ndarray]) -> CFNet:
         network = self.network()
         network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
         return network.eval()
 
+    def _fusion(self, width: int, count: int) -> torch.nn.Module:
+        _require_subclass(self.fusion_part, torch.nn.Module, "torch.nn.Module")
+        return self.fusion_part.build(width=width, count=count)
 
-def _subclass(part: Part, base: type, base_name: str) -> type:
+
+def _require_subclass(part: Part, base: type, base_name: str) -> None:
     found = part.load()
     if not (isinstance(found, type) and issubclass(found, base)):
         raise UserError(f"{part.key}: {part.target} is not a subclass of {base_name}. Derive it from that.")
-    return found

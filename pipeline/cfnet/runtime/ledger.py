@@ -28,8 +28,14 @@ def identities_of(speaker: str) -> set[str]:
 
 
 def record_study(study: Path) -> None:
-    write_text(private_folder(cache_folder()) / "studies" / f"{digest_of(str(study))}.txt", str(study))
+    write_text(_studies_folder() / f"{digest_of(str(study))}.txt", str(study))
 
 
 def recorded_studies() -> list[Path]:
-    return [Path(file.read_text(encoding="utf-8")) for file in (cache_folder() / "studies").glob("*.txt")]
+    return [Path(file.read_text(encoding="utf-8")) for file in _studies_folder().glob("*.txt")]
+
+
+def _studies_folder() -> Path:
+    """Name the folder after the cache's own place, since the studies that use it do not use a copy."""
+    cache = private_folder(cache_folder())
+    return cache / "studies" / digest_of(str(cache.resolve()))

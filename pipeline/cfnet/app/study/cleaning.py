@@ -60,7 +60,7 @@ def find_waste(study: Path) -> Waste:
     for params, snapshot in _snapshots(study):
         used.add(params, snapshot)
     for other in recorded_studies():
-        if other != study:
+        if other != study and (other / PARAMS).is_file():
             used.add_all_of(Tables(other / DATA))
     entries = [file for file in clip_files() if not is_partial(file) and not used.covers(file)]
     return Waste(entries, left_by_killed_runs(study))
@@ -93,9 +93,12 @@ class Used:
 
     def add_all_of(self, tables: Tables) -> None:
         """Add every entry of the clips of another study that shares the cache."""
-        if tables.media.is_file():
-            for clip, words in read_spoken_clips(tables.media, tables.supplied_transcripts):
-                self.prefixes[identity(clip, words)].add("")
+        try:
+            clips = [identity(*pair) for pair in read_spoken_clips(tables.media, tables.supplied_transcripts)]
+        except UserError:
+            clips = [ANY_CLIP]
+        for clip in clips:
+            self.prefixes[clip].add("")
 
     def _clips(self, data: DataParams) -> dict[str, Media | None]:
         if data not in self.corpora:

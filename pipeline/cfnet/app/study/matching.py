@@ -25,6 +25,11 @@ def matching_study() -> Path:
 def check_stages() -> None:
     """Exit if the stages here were written for another cfnet. Every study calls this by this name."""
     with plain_errors():
+        if run_folder() != study_root() and mismatch(run_folder()) and not mismatch(study_root()):
+            raise UserError(
+                f"This experiment's snapshot is of another cfnet than the study's, {__version__}. "
+                "Commit the study's upgrade, and start the experiment again."
+            )
         require_match(run_folder())
 
 

@@ -70,7 +70,8 @@ class Upgrade:
         changed = [*self.written, *self.removed]
         for path in changed:
             if path in self.edited or path == PARAMS.name:
-                write_bytes(private_folder(self.saved_in) / path, (self.study / path).read_bytes())
+                private_folder(self.saved_in.parent)
+                write_bytes(self.saved_in / path, (self.study / path).read_bytes())
         if self.model_copy:
             shutil.copytree(self.study / MODEL, self.model_copy)
         for path, content in self.written.items():
@@ -136,7 +137,7 @@ def _plan_obsolete_file(upgrade: Upgrade, path: str) -> None:
         upgrade.removed.append(path)
     elif path.startswith(CODE_FOLDERS):
         upgrade.removed.append(path)
-        upgrade.edited[path] = "no longer runs, so make a plug-in of your edits"
+        upgrade.edited[path] = "no longer runs; make your edits a plug-in, or make them in a clone"
     else:
         upgrade.edited[path] = "stays as it is, though cfnet no longer uses it"
 

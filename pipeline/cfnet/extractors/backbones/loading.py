@@ -35,4 +35,4 @@ class Loader:
 def _build(loader: Loader) -> Any:
     from ...runtime.device import choose_device
 
-    return loader.part.load()(loader.folder, loader.params, choose_device())
+    return loader.part.build(folder=loader.folder, params=loader.params, device=choose_device())
