@@ -44,7 +44,8 @@ def predict(
 def predict_rows(clips: list[Clip], model: Path | None, out: Path | None) -> list[Row]:
     from ..inference.recordings import predict_clips
     from ..model.saved import SavedModel
-    from .export import check_folder, export
+    from .export import export
+    from .export_folder import check_folder
 
     note_mismatch()
     if out:

@@ -61,9 +61,8 @@ def _line(row: dict[str, Any]) -> str:
         return f"   -  failed  {row['clip_id']}"
     notes = []
     if row["segments"]:
-        notes.append(
-            "A/H at " + ", ".join(f"{each['start']:.1f}-{each['end']:.1f} s" for each in row["segments"])
-        )
+        spans = [f"{each['start']:.1f}-{each['end']:.1f} s" for each in row["segments"]]
+        notes.append(f"A/H at {', '.join(spans)}")
     if row["pieces"]:
         notes.append(f"highest of {len(row['pieces'])} pieces")
     notes += filter(None, (ROLE_NOTES.get(row["role"]), row["problem"]))

@@ -1,12 +1,9 @@
 """Predictions as files for spreadsheets, ELAN, Praat and a browser."""
 
-import json
-import re
-from collections import Counter
 from pathlib import Path
 
-from ..base.errors import UserError, listed, say
-from ..base.files import atomic, digest_of, file_digest, private_folder, write_json, write_text
+from ..base.errors import say
+from ..base.files import atomic, private_folder, write_text
 from ..base.paths import relative_url
 from ..base.tables import Chunk, Row
 from ..evaluation.report import render
@@ -16,40 +13,10 @@ from ..formats.praat import write_textgrid
 from ..formats.tiers import Tiers, tier
 from ..inference.recordings import SYNTHETIC_NOTE, Prediction
 from ..model.decision import THRESHOLD
+from .export_folder import CLIP_SUFFIXES, SERIES, check_folder, file_stems, record_written
 
 TEMPLATES = Path(__file__).with_name("templates")
-WRITTEN = ".written.json"
-SERIES = ("timeline", "segments", "pieces")
 NESTED = ("timeline", "pieces", "face_attention", "voice_attention", "fusion_weights")
-SHARED_FILES = ("predictions.csv", *(f"{name}.csv" for name in SERIES), "attention.csv", "review.html")
-CLIP_SUFFIXES = (".eaf", ".TextGrid", ".preview.mp4")
-
-
-def file_stems(clip_ids: list[str]) -> list[str]:
-    """Name the clips' files: safe on every system, and distinct even where case is ignored."""
-    names = (re.sub(r"\.[A-Za-z]\w{1,3}(?=@|$)", "", clip_id.rpartition("/")[2]) for clip_id in clip_ids)
-    stems = [re.sub(r"[^\w@.-]+", "_", name).strip(".-")[-60:] or "clip" for name in names]
-    uses = Counter(map(str.lower, stems))
-    return [
-        stem if uses[stem.lower()] == 1 else f"{stem}-{digest_of(clip_id)[:8]}"
-        for stem, clip_id in zip(stems, clip_ids, strict=True)
-    ]
-
-
-def check_folder(folder: Path, clip_ids: list[str]) -> None:
-    """Refuse to replace anything but an untouched earlier export, since people annotate in these files."""
-    if folder.is_file():
-        raise UserError(f"--out {folder} is a file. Name a folder.")
-    written = _written(folder)
-    edited = [
-        name
-        for name in _names(clip_ids)
-        if (folder / name).exists() and written.get(name) != file_digest(folder / name)
-    ]
-    if edited:
-        raise UserError(
-            listed(f"{folder} holds your own or edited files. Move them, or choose another --out:", edited)
-        )
 
 
 def export(predictions: list[Prediction], folder: Path) -> None:
@@ -69,23 +36,14 @@ def export(predictions: list[Prediction], folder: Path) -> None:
             render(TEMPLATES, "review.html", clips=clips, note=note, threshold=THRESHOLD),
         )
     finally:
-        digests = {name: file_digest(folder / name) for name in _names(clip_ids) if (folder / name).exists()}
-        write_json(folder / WRITTEN, _written(folder) | digests)
+        record_written(folder, clip_ids)
     say(f"Open {folder / 'review.html'} in a browser, or the .eaf files beside it in ELAN.")
 
 
-def _names(clip_ids: list[str]) -> list[str]:
-    return [*SHARED_FILES, *(stem + suffix for stem in file_stems(clip_ids) for suffix in CLIP_SUFFIXES)]
-
-
-def _written(folder: Path) -> dict[str, str]:
-    return dict(json.loads((folder / WRITTEN).read_bytes())) if (folder / WRITTEN).is_file() else {}
-
-
 def _write_tables(folder: Path, rows: list[Row]) -> None:
-    flat = [
-        row | {f"fusion_{name}": weight for name, weight in row["fusion_weights"].items()} for row in rows
-    ]
+    flat = [row.copy() for row in rows]
+    for row in flat:
+        row.update({f"fusion_{name}": weight for name, weight in row["fusion_weights"].items()})
     columns = dict.fromkeys(name for row in flat for name in row if name not in NESTED)
     write_csv(folder / "predictions.csv", list(columns), flat)
     for name in SERIES:
@@ -94,9 +52,8 @@ def _write_tables(folder: Path, rows: list[Row]) -> None:
     attention = []
     for row in rows:
         for stream in ("face", "voice"):
-            attention += [
-                each | {"clip_id": row["clip_id"], "stream": stream} for each in row[f"{stream}_attention"]
-            ]
+            for step in row[f"{stream}_attention"]:
+                attention.append(step | {"clip_id": row["clip_id"], "stream": stream})
     write_csv(folder / "attention.csv", ["clip_id", "stream", "time", "weight"], attention)
 
 

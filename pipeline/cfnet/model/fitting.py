@@ -22,7 +22,7 @@ from .training import AnchorLogits, Trainer
 
 
 def train_model(tables: Tables, params: ModelParams, train: TrainParams) -> SavedModel:
-    extraction = read_extraction(tables)
+    extraction, code_digest = read_extraction(tables), model_code_digest()
     with open_dataset(tables, labelled_only=True) as data:
         architecture = Architecture.of(params, _widths(data, params, train))
         say(f"Training {params.name} on {', '.join(architecture.widths)}")
@@ -39,7 +39,7 @@ def train_model(tables: Tables, params: ModelParams, train: TrainParams) -> Save
     seconds = [example.end - example.start for example in fitted if example.end] or [0.0]
     return SavedModel(
         cfnet_version=__version__,
-        code_digest=model_code_digest(),
+        code_digest=code_digest,
         plugins={part.key: part.digest for part in architecture.parts if part.digest},
         model=params,
         train=train,
@@ -79,9 +79,8 @@ def _start_fit(
     for name, stream in data.streams.items():
         if name in architecture.widths:
             means = [stream.means[example.clip_id] for example in fold.fitted if name in example.steps]
-            fit.means[name] = np.mean(means or [np.zeros(stream.width)], axis=0, dtype=float).astype(
-                np.float32
-            )
+            mean = np.mean(means, axis=0, dtype=float) if means else np.zeros(stream.width)
+            fit.means[name] = mean.astype(np.float32)
     anchor, out_of_fold = architecture.kind().fit_anchor(fold.fitted, architecture.widths)
     if anchor:
         fit.terms, fit.prompts, fit.anchor_arrays = anchor.terms, anchor.prompts, anchor.arrays

@@ -28,7 +28,7 @@ class AnchorLogits(NamedTuple):
 
 
 class Trainer:
-    """Trains networks on one fold. It holds no network between seeds, so a worker can be sent it."""
+    """Trains networks on one fold. It makes them only in `train`, so a worker can be sent it before."""
 
     def __init__(
         self,
@@ -48,10 +48,8 @@ class Trainer:
         best, best_logits = (-np.inf, -np.inf), self.anchor.stopping
         for epoch in progress(range(1, self.params.epochs + 1), self.params.epochs, f"seed {seed}", "epoch"):
             scores = {"epoch": epoch, "train_loss": self._epoch()}
-            logits, merit = (
-                self.anchor.stopping,
-                (float(epoch), 0.0),
-            )  # with nothing to stop on, the last wins
+            logits = self.anchor.stopping
+            merit = float(epoch), 0.0  # with nothing to stop on, the last epoch is the best
             if self.fold.stopping:
                 logits = logits + network_logits(self.network, self.batcher, self.fold.stopping)
                 f1 = float(macro_f1(labels_of(self.fold.stopping), sigmoid(logits), np.ones(len(logits))))
