@@ -1,4 +1,4 @@
-"""Build hooks: take the dependencies from requirements.txt, and put a study's files into the wheel."""
+"""Build hooks: take the dependencies from requirements.txt, and add a study's files to each build."""
 
 import runpy
 import tempfile
@@ -22,6 +22,10 @@ class StudyFiles(BuildHookInterface[Any]):
         root = Path(self.root)
         source = runpy.run_path(str(root / "pipeline/cfnet/app/study/source.py"))
         files = source["shared_files"](root)
+        if self.target_name == "sdist":  # a wheel is built from it later
+            files["requirements.txt"] = root / "requirements.txt"
+            build_data["force_include"] |= {str(file): path for path, file in files.items()}
+            return
         if url := source["checkout_url"](root):
             self.scratch = tempfile.TemporaryDirectory()
             files[source["BUILT_URL"]] = Path(self.scratch.name, "url")

@@ -93,5 +93,6 @@ def test_a_clone_is_not_upgraded_and_its_experiments_do_not_reach_a_new_study(cl
     assert not (tmp_path / "study/plugins/mine.py").exists()
     commit = clone.run("git", "rev-parse", "HEAD").strip()
     assert (
-        f"cfnet @ git+{clone.root.as_uri()}@{commit}\n" in (tmp_path / "study/requirements.txt").read_text()
+        f"cfnet @ git+file://localhost{clone.root.as_posix()}@{commit}\n"
+        in (tmp_path / "study/requirements.txt").read_text()
     )

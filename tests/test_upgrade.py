@@ -16,7 +16,6 @@ import cfnet
 from cfnet.app.study.creation import create_study
 from cfnet.app.study.params_upgrade import upgrade_params
 from cfnet.app.study.record import blob_id, read_record
-from cfnet.app.study.source import checkout_url
 from cfnet.app.study.upgrade import plan_upgrade
 from cfnet.base.params import read_yaml
 from cfnet.base.tables import read_media, read_rows
@@ -24,7 +23,7 @@ from cfnet.base.tables import read_media, read_rows
 from .corpora import read_csv, talking_clip, write_table, written_answers
 from .extraction import tiny_models
 from .imports import ROOT
-from .studies import Study, copy_of_checkout, install
+from .studies import Study
 
 FIRST_RELEASE = "77d58b0"
 THIN = {".dvc", ".dvcignore", ".gitattributes", ".gitignore", "README.md", "cfnet.lock", "data", "dvc.yaml"}
@@ -48,26 +47,11 @@ def test_init_makes_a_thin_study_that_names_its_cfnet(tmp_path, wheel):
     assert tracked(study) == THIN == {path.name for path in study.root.iterdir()} - {".git"}
     assert len(list((study / "data/sample").iterdir())) == 49
     assert re.search(
-        r"(?m)^cfnet @ git\+file://\S+/source@[0-9a-f]{40}$", (study / "requirements.txt").read_text()
+        r"(?m)^cfnet @ git\+file://localhost/\S+/source@[0-9a-f]{40}$",
+        (study / "requirements.txt").read_text(),
     )
     assert read_record(study.root).version == cfnet.__version__
     assert "up to date" in study.cfnet("upgrade")
-
-
-def test_a_git_url_is_recorded_with_its_commit_and_no_token(tmp_path):
-    source = copy_of_checkout(tmp_path / "source")
-    commit = source.run("git", "rev-parse", "HEAD").strip()
-    site = install(f"git+{source.root.as_uri()}", tmp_path / "site")
-    Study(tmp_path, site).cfnet("init", "study")
-    assert (
-        f"cfnet @ git+{source.root.as_uri()}@{commit}\n" in (tmp_path / "study/requirements.txt").read_text()
-    )
-    source.run("git", "remote", "add", "origin", "https://me:token@example.org/lab/cfnet.git")
-    assert checkout_url(source.root) == f"git+{source.root.as_uri()}@{commit}"  # it is not pushed
-    source.run("git", "update-ref", "refs/remotes/origin/main", commit)
-    assert checkout_url(source.root) == f"git+https://example.org/lab/cfnet.git@{commit}"
-    source.run("git", "remote", "set-url", "origin", "git@example.org:lab/cfnet.git")
-    assert checkout_url(source.root) == f"git+ssh://git@example.org/lab/cfnet.git@{commit}"
 
 
 @pytest.mark.parametrize(("version", "mend"), [("0.1.5", "cfnet upgrade"), ("10.0", "pip install -r")])

@@ -106,7 +106,8 @@ class SavedModel(Stored):
     def load(cls, folder: Path) -> "SavedModel":
         if not (folder / DESCRIPTION).is_file():
             raise UserError(
-                f"{folder} holds no model. Train one with `dvc repro`, or name its folder with --model."
+                f"{folder} holds no model. Train one with `dvc repro` and let it end, "
+                "or name another folder with --model."
             )
         try:
             model = cls._read(folder)

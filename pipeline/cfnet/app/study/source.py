@@ -41,7 +41,12 @@ def checkout_url(root: Path) -> str | None:
         return None
     pushed = git("for-each-ref", "--contains", commit, "refs/remotes/origin")
     remote = _as_url(git("remote", "get-url", "origin")) if pushed else None
-    return f"git+{remote or root.resolve().as_uri()}@{commit}"
+    return git_url(remote or root.resolve().as_uri(), commit)
+
+
+def git_url(repository: str, commit: str) -> str:
+    """Write a commit as pip takes it. The pip that comes with Python 3.11 refuses one with no host."""
+    return f"git+{without_credentials(repository).replace('file:///', 'file://localhost/', 1)}@{commit}"
 
 
 def without_credentials(url: str) -> str:
@@ -54,7 +59,7 @@ def without_credentials(url: str) -> str:
 
 def _as_url(remote: str) -> str | None:
     if "://" in remote:
-        return without_credentials(remote)
+        return remote
     if Path(remote).is_absolute():
         return Path(remote).as_uri()
     short = re.fullmatch(r"([^/:]+):/?(.+)", remote)  # user@host:path

@@ -8,7 +8,7 @@ from ...base.params import DEFAULTS, read_yaml
 from ...base.version import PACKAGE, __version__
 from ...extractors.order import EXTRACTORS
 from .record import Record, blob_id
-from .source import BUILT_FOLDER, BUILT_URL, checkout_url, shared_files, without_credentials
+from .source import BUILT_FOLDER, BUILT_URL, checkout_url, git_url, shared_files, without_credentials
 
 OWN_FILES = {  # those that differ from a clone's, by their path in a study
     ".dvc/config": "dvc_config",
@@ -55,7 +55,7 @@ def _own_url() -> str | None:
     installed = next(iter(metadata.distributions(name="cfnet", path=[str(PACKAGE.parent)])), None)
     given = json.loads((installed and installed.read_text("direct_url.json")) or "{}")
     if "vcs_info" in given:
-        return f"git+{without_credentials(given['url'])}@{given['vcs_info']['commit_id']}"
+        return git_url(given["url"], given["vcs_info"]["commit_id"])
     if (built / BUILT_URL).is_file():
         return (built / BUILT_URL).read_text(encoding="utf-8")
     return without_credentials(given["url"]) if given else None
