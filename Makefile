@@ -12,12 +12,15 @@ test: .venv/installed-dev
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
-	"$(BIN)/pytest" -n 2 --dist loadfile
+	"$(BIN)/pytest" -n 2 --dist loadfile --no-loadscope-reorder
 
 benchmark: .venv/installed
 	"$(BIN)/python" -m benchmarks $(ARGS)
 
 .venv/installed: requirements.txt pyproject.toml
+	@[ -d .venv ] || $(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else \
+		"cfnet needs Python 3.11 or later, and this is %d.%d. Name a newer one: make PYTHON=python3.12" \
+		% sys.version_info[:2])'
 	[ -d .venv ] || $(PYTHON) -m venv .venv
 	"$(BIN)/python" -m pip install -q -e .
 	touch $@

@@ -26,7 +26,43 @@ stages:
       - data/backbones/audio.json: {push: false}
       - data/backbones/text.json: {push: false}
       - data/backbones/transcribe.json: {push: false}
+      - data/backbones/word_lists.json: {push: false}
       - data/versions: {push: false}
+
+  transcribe:
+    cmd: python -m stages.transcribe
+    params: [transcribe]
+    deps:
+      - stages/transcribe.py
+      - data/versions/transcribe.json
+      - data/manifest/media.parquet
+      - data/manifest/transcripts.parquet
+      - data/backbones/transcribe.json
+    outs:
+      - data/transcripts.parquet: {push: false}
+
+  embed_text:
+    cmd: python -m stages.embed_text
+    params: [text]
+    deps:
+      - stages/embed_text.py
+      - data/versions/embed_text.json
+      - data/manifest/media.parquet
+      - data/transcripts.parquet
+      - data/backbones/text.json
+    outs:
+      - data/features/text.parquet: {push: false}
+
+  markers:
+    cmd: python -m stages.markers
+    deps:
+      - stages/markers.py
+      - data/versions/markers.json
+      - data/manifest/media.parquet
+      - data/transcripts.parquet
+      - data/backbones/word_lists.json
+    outs:
+      - data/markers.parquet: {push: false}
 
   faces:
     cmd: python -m stages.faces
@@ -60,40 +96,6 @@ stages:
       - data/backbones/audio.json
     outs:
       - data/features/audio.parquet: {push: false}
-
-  transcribe:
-    cmd: python -m stages.transcribe
-    params: [transcribe]
-    deps:
-      - stages/transcribe.py
-      - data/versions/transcribe.json
-      - data/manifest/media.parquet
-      - data/manifest/transcripts.parquet
-      - data/backbones/transcribe.json
-    outs:
-      - data/transcripts.parquet: {push: false}
-
-  embed_text:
-    cmd: python -m stages.embed_text
-    params: [text]
-    deps:
-      - stages/embed_text.py
-      - data/versions/embed_text.json
-      - data/manifest/media.parquet
-      - data/transcripts.parquet
-      - data/backbones/text.json
-    outs:
-      - data/features/text.parquet: {push: false}
-
-  markers:
-    cmd: python -m stages.markers
-    deps:
-      - stages/markers.py
-      - data/versions/markers.json
-      - data/manifest/media.parquet
-      - data/transcripts.parquet
-    outs:
-      - data/markers.parquet: {push: false}
 
   quality:
     cmd: python -m stages.quality

@@ -34,7 +34,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder, recordings = Path(scratch).resolve(), options.recordings.resolve()
         models = random_backbones(folder) if options.random_weights else {"audio__model": options.audio_model}
-        params = params_with(data__root="corpus", **models)
+        # The plain code times no words, and these transcripts are not of their sound.
+        params = params_with(data__root="corpus", transcribe__time_supplied=False, **models)
         if "extraction" in options.parts:
             for height in options.heights:
                 side_by_side.extraction(folder / f"{height}p", params, recordings, height, options.minutes)

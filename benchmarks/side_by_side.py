@@ -10,7 +10,7 @@ from PIL import Image
 from cfnet.base.features import read_clips
 from cfnet.base.params import Params
 from cfnet.base.tables import Tables, read_rows
-from cfnet.media.detector import overlap
+from cfnet.media.faces.detector import overlap
 from cfnet.runtime.device import choose_device
 from tests.corpora import params_with, write_table
 from tests.extraction import fidelity

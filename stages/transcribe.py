@@ -1,4 +1,4 @@
-"""Keep supplied transcripts, and run Whisper on the other clips."""
+"""Run Whisper on the clips that have no transcript, settle each clip's language, and time every word."""
 
 from cfnet.app.stage import run_stage
 from cfnet.base.params import Params

@@ -16,8 +16,17 @@ settings.register_profile("quick", derandomize=True, max_examples=40, deadline=N
 settings.load_profile("quick")
 torch.set_num_threads(1)  # two test processes share the cores
 os.environ.update(OMP_NUM_THREADS="1", DVC_NO_ANALYTICS="1", CFNET_DEVICE="cpu", CFNET_WORKERS="1")
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # or each worker would spin a thread on the other process's core
 for name in ("CFNET_CACHE", "CFNET_SCHEDULER", "DVC_ROOT"):
     os.environ.pop(name, None)
+
+
+SLOW = ("dvc", "upgrade", "resilience", "bah", "pretrained", "plugins_in_a_study", "clean", "clone", "faults")
+
+
+def pytest_collection_modifyitems(items):
+    """Start the slow files first, so that no test process is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in SLOW)
 
 
 @pytest.fixture(autouse=True)

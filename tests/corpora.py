@@ -11,7 +11,7 @@ from cfnet.base.params import DEFAULTS, MODALITIES, Params, load_params
 from cfnet.base.provenance import Backbone, Provenance
 from cfnet.base.tables import Media, Tables, Transcript, write_rows
 from cfnet.extractors.faces import FACES
-from cfnet.extractors.hesitancy import word_markers
+from cfnet.extractors.hesitancy import Hedges
 from cfnet.extractors.markers import MARKERS_TABLE
 from cfnet.extractors.quality import QUALITY
 from cfnet.model.speakers import sum_speakers
@@ -109,10 +109,10 @@ def constructed(folder, clips, params=None):
         backbone = None if name in ("faces", "markers") else Backbone(name, "none", "main")
         return Provenance(version=1, settings=getattr(params, name, None), backbone=backbone).model_dump()
 
-    markers = (clip | word_markers(clip["words"]) for clip in clips)
+    markers = (clip | Hedges({}).markers(clip["words"], "en") for clip in clips)
     write_rows(tables.markers, MARKERS_TABLE, markers, **notes("markers"))
     write_rows(tables.faces, FACES, [], **notes("faces"))
-    transcripts = (vars(Transcript(clip["clip_id"], clip["words"])) for clip in clips)
+    transcripts = (vars(Transcript(clip["clip_id"], clip["words"], "supplied", "en")) for clip in clips)
     write_rows(tables.transcripts, schemas.TRANSCRIPTS, transcripts, **notes("transcribe"))
     for name in MODALITIES:
         having = ((clip["clip_id"], np.atleast_2d(clip[name])) for clip in clips if name in clip)

@@ -11,6 +11,7 @@ from cfnet.corpus.manifest import read_study
 from cfnet.extractors.backbones.pinning import pin_backbones
 from cfnet.extractors.order import extract_all
 from cfnet.model.speakers import sum_speakers
+from cfnet.runtime.runner import extract
 
 from .corpora import params_with, write_table
 
@@ -19,15 +20,26 @@ def tiny_models(tiny, names=("siglip", "hubert", "distilbert")):
     return {f"{kind}__model": str(tiny / name) for kind, name in zip(MODALITIES, names, strict=True)}
 
 
-def extracted(rows, **changes):
-    """The tables of a corpus in the current folder. Each row gets a speaker and a transcript by default."""
+def quick(tiny, *names):
+    """Params for a corpus whose transcripts are made up, and so cannot be timed."""
+    return tiny_models(tiny, *names) | {"transcribe__time_supplied": False}
+
+
+def extracted(rows, only=None, **changes):
+    """The tables of a corpus in the current folder. Each row gets a speaker and a transcript by default.
+
+    With `only`, just those extractors run.
+    """
     if rows is not None:
         write_table(Path(), [{"speaker": "s", "transcript": "hello"} | row for row in rows])
     params, tables = params_with(**{"data__root": "."} | changes), Tables(Path("tables").absolute())
     read_study(params.data).write(tables)
     pin_backbones(tables, params)
-    extract_all(params, tables)
-    sum_speakers(tables, params.normalise)
+    for kind in only or ():
+        extract(kind, params, tables)
+    if only is None:
+        extract_all(params, tables)
+        sum_speakers(tables, params.normalise)
     return tables
 
 

@@ -13,14 +13,23 @@ SAMPLE = ROOT / "data/sample"
 
 
 def write_video(
-    path, frames, fps=24, sound=None, codec="libx264", rotation=0, aspect=None, times=None, **options
+    path,
+    frames,
+    fps=24,
+    sound=None,
+    codec="libx264",
+    rotation=0,
+    aspect=None,
+    times=None,
+    flips=None,
+    **options,
 ):
     with av.open(str(path), "w") as container:
         video = container.add_stream(codec, fps, options)
         video.height, video.width = frames[0].shape[:2]
         video.codec_context.gop_size, video.bit_rate = 30, 2_000_000
-        if rotation:
-            video.set_display_rotation(rotation)
+        if rotation or flips:
+            video.set_display_rotation(rotation, **flips or {})
         if aspect:
             video.codec_context.sample_aspect_ratio = aspect
         if times is not None:
@@ -43,14 +52,42 @@ def write_audio(path, sound, codec="flac"):
     return path
 
 
+def write_tracks(path, *tracks):
+    """Each track is a sound, or a pair of them."""
+    with av.open(str(path), "w") as container:
+        frames = list(map(_sound_frame, tracks))
+        streams = [container.add_stream("flac", SAMPLE_RATE, layout=frame.layout) for frame in frames]
+        for stream, frame in zip(streams, frames, strict=True):
+            container.mux([*stream.encode(frame), *stream.encode(None)])
+    return path
+
+
 def _sound_frame(sound):
-    frame = av.AudioFrame.from_ndarray(sound[None].astype(np.float32), format="fltp", layout="mono")
+    channels = np.atleast_2d(sound).astype(np.float32)
+    frame = av.AudioFrame.from_ndarray(channels, format="fltp", layout=("mono", "stereo")[len(channels) - 1])
     frame.sample_rate, frame.pts = SAMPLE_RATE, 0
     return frame
 
 
 def noise(seconds, seed=0):
     return np.random.default_rng(seed).normal(0, 0.1, round(seconds * SAMPLE_RATE))
+
+
+def music(seconds):
+    """A tune with vibrato and overtones, over chords."""
+    time = np.arange(round(seconds * SAMPLE_RATE)) / SAMPLE_RATE
+    notes = np.random.default_rng(0).choice([0, 2, 4, 7, 9, 12], round(3 * seconds) + 1)[
+        (3 * time).astype(int)
+    ]
+    phase = 2 * np.pi * np.cumsum(262 * 2 ** (notes / 12) * (1 + 0.01 * np.sin(35 * time))) / SAMPLE_RATE
+    tune = sum(np.sin(n * phase) / n for n in range(1, 8)) * np.exp(-2 * (3 * time % 1))
+    return 0.15 * tune + 0.05 * sum(np.sin(2 * np.pi * hertz * time) for hertz in (131, 165, 196))
+
+
+def spoken(name="01_exercise", seconds=None):
+    """The sample's synthesised speech, padded with silence to `seconds`."""
+    sound = sound_of(SAMPLE / f"synthetic_{name}.mp4")
+    return np.pad(sound, (0, round(seconds * SAMPLE_RATE) - len(sound))) if seconds else sound
 
 
 def sound_of(path):

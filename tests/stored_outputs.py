@@ -15,7 +15,7 @@ from cfnet.base.machine import cache_folder
 from cfnet.base.params import MODALITIES
 from cfnet.base.tables import read_rows
 from cfnet.extractors import quality
-from cfnet.extractors.hesitancy import HEDGES
+from cfnet.extractors.lexicon import built_in_lists
 from cfnet.extractors.order import EXTRACTORS
 
 from .extraction import extracted, features, tiny_models
@@ -28,7 +28,7 @@ ROWS = [
     {
         "clip_id": "typed",
         "path": SAMPLE / "synthetic_01_sleep.mp4",
-        "transcript": "Um, I should, but maybe not.",
+        "transcript": "I read at night. Well, I guess.",
     },
     {"clip_id": "heard", "path": SAMPLE / "synthetic_02_food.mp4", "transcript": ""},
 ]
@@ -46,7 +46,7 @@ def todays_outputs():
     outputs = {
         "faces": [row | {"crops": crops_of(row["crops"])} for row in read_rows(tables.faces)],
         "transcribe": read_rows(tables.transcripts),
-        "markers": [*read_rows(tables.markers), digest_of(HEDGES)],
+        "markers": [*read_rows(tables.markers), digest_of(built_in_lists())],
         "quality": read_rows(tables.quality),
     }
     for name in MODALITIES:

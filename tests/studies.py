@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 
 from cfnet.app.study.creation import FALLBACK_IDENTITY, create_study
 
-from .extraction import tiny_models
+from .extraction import quick
 from .imports import ROOT
 
 BIN = Path(sys.executable).parent
@@ -31,7 +31,7 @@ class Study:
     def create(cls, root, tiny, **changes):
         create_study(root)
         study = cls(root)
-        study.set(**tiny_models(tiny) | changes)
+        study.set(**quick(tiny) | changes)
         study.commit()
         return study
 

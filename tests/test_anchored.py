@@ -3,7 +3,7 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
 
-from cfnet.extractors.hesitancy import timing_markers, word_markers
+from cfnet.extractors.hesitancy import Hedges, timing_markers
 from cfnet.inference.parts import cut_into_parts
 from cfnet.inference.scorer import Scorer
 from cfnet.model.anchor import fit_anchor
@@ -65,7 +65,7 @@ def test_the_vocabulary_holds_only_widely_used_terms_and_is_scikit_learns_tfidf(
 
 
 def test_markers():
-    found = word_markers("Um, I I should stop, but I don\u2019t know. Butter!")
+    found = Hedges({}).markers("Um, I I should stop, but I don\u2019t know. Butter!", "en")
     assert {name: count for name, count in found.items() if count} == {
         "words": 10,
         "fillers": 1,

@@ -7,7 +7,7 @@ import pytest
 from cfnet.base.tables import read_rows
 
 from .corpora import bah_id, bah_release, read_csv
-from .extraction import tiny_models
+from .extraction import quick
 from .studies import Study
 
 SPEAKERS = {str(90001 + n): split for n, split in enumerate(["train"] * 4 + ["val", "test", "test"])}
@@ -22,7 +22,7 @@ def study(tmp_path_factory, tiny, wheel):
     bah_release(home / "BAH/data", SPEAKERS)
     bah_release(home / "private", {"90021": "test", "90022": "test"}, private=True)
     study.set(data__root="../BAH", data__unlabelled="../private", train__epochs=2, model__name="anchored")
-    study.set(**tiny_models(tiny, ("dinov2", "wavlm", "roberta")))
+    study.set(**quick(tiny, ("dinov2", "wavlm", "roberta")))
     study.run("dvc", "exp", "run", env=stranger)
     return study
 

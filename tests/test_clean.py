@@ -56,6 +56,16 @@ def test_train_evaluate_and_predict_run_at_once(study):
     assert "nothing to clean" in study.cfnet("clean")
 
 
+def test_word_times_are_kept_while_their_aligner_is_named(study):
+    before = study.entries()
+    study.set(transcribe__time_supplied=True)
+    for stage in ("backbones", "transcribe"):
+        study.stage(stage)
+    study.run("git", "checkout", "params.yaml")
+    assert [entry.name[:7] for entry in study.entries() - before] == ["align--"] * 2
+    assert "nothing to clean" in study.cfnet("clean")
+
+
 def test_only_what_no_params_and_no_experiment_use_is_deleted(study):
     committed = study.entries()
     unused, finished, queued, typed = (

@@ -8,7 +8,7 @@ import pytest
 from cfnet.base.files import file_digest
 
 from .corpora import written_answers
-from .extraction import tiny_models
+from .extraction import quick
 from .studies import Study, copy_of_checkout
 
 LIBRARY = "pipeline/cfnet"
@@ -30,7 +30,7 @@ def clone(tmp_path_factory, tiny):
     clone.env["PYTHONPATH"] = str(clone / "pipeline")  # as its editable install would
     written_answers(clone / "corpus")
     (clone / "plugins/mine.py").write_text(PLUGIN)
-    clone.set(data__root="corpus", train__epochs=2, model__fusion="plugins.mine:Scaled", **tiny_models(tiny))
+    clone.set(data__root="corpus", train__epochs=2, model__fusion="plugins.mine:Scaled", **quick(tiny))
     clone.repro()
     clone.commit()
     return clone

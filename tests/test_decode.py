@@ -6,8 +6,8 @@ import pytest
 
 from cfnet.media import probe as probing
 from cfnet.media.decode import SAMPLE_RATE, Decoder
-from cfnet.media.loudness import HOP_SECONDS, cut_at_pauses, envelope, sounding
 from cfnet.media.probe import probe
+from cfnet.runtime import digests
 
 from .recordings import frames_of, noise, scene, sound_of, write_audio, write_video
 
@@ -82,17 +82,64 @@ def test_limits_are_refused(tmp_path, monkeypatch):
 def test_an_unchanged_file_is_not_hashed_again(tmp_path, monkeypatch):
     path = write_audio(tmp_path / "a.flac", noise(1))
     first = probe(path)
-    monkeypatch.setattr(probing, "file_digest", lambda _: "hashed again")
+    monkeypatch.setattr(digests, "file_digest", lambda _: "hashed again")
     assert probe(path) == first
     assert probe(write_audio(path, noise(2))).digest == "hashed again"
 
 
-def test_pauses_are_found_and_a_steady_noise_is_not_sound(tmp_path):
-    loud = np.concatenate([noise(8), noise(1) / 100, noise(4)])
-    power = envelope(Decoder(write_audio(tmp_path / "a.flac", loud)), 0, 13)
-    assert np.flatnonzero(~sounding(power))[[0, -1]] * HOP_SECONDS == pytest.approx([8, 9], abs=0.05)
-    assert 8 < cut_at_pauses(power, 10)[0][1] * HOP_SECONDS < 9
-    assert not sounding(power[:300]).any()
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+@pytest.mark.parametrize("flip", ["hflip", "vflip"])
+def test_mirrored_video_comes_out_as_ffmpeg_shows_it(tmp_path, degrees, flip):
+    stored = moving(1)[0]
+    write_video(tmp_path / "a.mp4", [stored] * 3, rotation=degrees, flips={flip: True})
+    shown = np.flip(np.rot90(stored, degrees // 90), 1 if flip == "hflip" else 0)
+    assert np.abs(frames_of(tmp_path / "a.mp4")[0].astype(int) - shown).mean() < 1
+
+
+def pq(nits):
+    light = (nits / 10_000) ** (2610 / 16384)
+    return ((3424 / 4096 + 2413 / 128 * light) / (1 + 2392 / 128 * light)) ** (2523 / 32)
+
+
+def hlg(nits):
+    luminance = np.maximum(nits @ [0.2627, 0.678, 0.0593] / 1000, 1e-9)[..., None]
+    light = nits / 1000 * luminance ** (-0.2 / 1.2)
+    upper = 0.17883277 * np.log(np.maximum(12 * light - 0.28466892, 1e-9)) + 0.55991073
+    return np.where(light <= 1 / 12, np.sqrt(3 * light), upper)
+
+
+def write_tagged(path, frame, **tags):
+    with av.open(str(path), "w") as container:
+        video = container.add_stream("libx264", 25, {"crf": "1"})
+        video.width, video.height, video.pix_fmt = frame.width, frame.height, frame.format.name
+        for name, value in tags.items():
+            setattr(video.codec_context, name, value)
+            setattr(frame, name, value)
+        container.mux([*video.encode(frame), *video.encode(None)])
+    return path
+
+
+@pytest.mark.parametrize(("transfer", "curve"), [(16, pq), (18, hlg)])
+def test_hdr_gives_the_ordinary_picture_and_keeps_its_highlights(tmp_path, transfer, curve):
+    colours = np.array([[200, 150, 120], [110, 70, 50], [30, 90, 160], [128] * 3, [255] * 3, [255] * 3])
+    to_bt2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]])
+    nits = 203 * (colours / 255) ** 2.4 @ to_bt2020.T * np.array([1, 1, 1, 1, 1, 3])[:, None]
+    signal = np.round(65535 * curve(nits)).astype(np.uint16)[None].repeat(16, 0).repeat(16, 1)
+    frame = av.VideoFrame.from_ndarray(signal, format="rgb48le").reformat(
+        format="yuv420p10le", dst_colorspace=9
+    )
+    path = write_tagged(tmp_path / "a.mp4", frame, color_trc=transfer, color_primaries=9, colorspace=9)
+    shown = frames_of(path)[0][8, 8::16].astype(int)
+    assert np.abs(shown[:4] - colours[:4]).max() <= 4
+    assert 225 < shown[4, 1] < shown[5, 1] - 10
+
+
+@pytest.mark.parametrize("matrix", [3, 8, 10, 12, 14])
+def test_a_rare_colour_matrix_is_read(tmp_path, matrix):
+    image = moving(1)[0]
+    frame = av.VideoFrame.from_ndarray(image, format="rgb24").reformat(format="yuv420p")
+    decoder = Decoder(write_tagged(tmp_path / "a.mp4", frame, colorspace=matrix))
+    assert np.abs(next(decoder.frames_and_glimpses(0, 1, 1))[1].astype(int) - image).mean() < 3
 
 
 def test_every_awkward_file_is_read(real):

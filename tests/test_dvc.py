@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from pathlib import Path
 
 import duckdb
 import pandas as pd
@@ -143,12 +144,16 @@ def test_nothing_of_a_forgotten_speaker_is_left(study):
             if path.parent.name in digests or any(word in path.read_bytes() for word in words)
         ]
 
+    page = Path(study.cfnet("faces").splitlines()[-1])
+    assert page.is_relative_to(study / "data/cache")
+    assert len(list(page.parent.glob("*.jpg"))) == page.read_text().count("<img") == 11
     before = holding()
     study.cfnet("forget", speaker, answer="n\n", fails=True)
     assert holding() == before != []
     recordings = {path: path.read_bytes() for path in (study / CORPUS).iterdir()}
     assert "models/cfnet" in study.cfnet("forget", speaker, answer="y\n")
     assert holding() == []
+    assert not page.parent.exists()
     assert {path: path.read_bytes() for path in (study / CORPUS).iterdir()} == recordings
     assert "Nothing is stored" in study.cfnet("forget", speaker, fails=True)
     write_table(

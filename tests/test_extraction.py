@@ -20,7 +20,7 @@ from cfnet.runtime.runner import extract
 
 from .checkpoints import WIDTHS
 from .corpora import params_with, talking_clip
-from .extraction import extracted, features, tiny_models
+from .extraction import extracted, features, quick
 from .recordings import drawn_face, noise, scene, write_audio, write_video
 
 CPU = torch.device("cpu")
@@ -47,7 +47,7 @@ def test_spans_get_their_own_features_at_the_recordings_times(folder, tiny):
         for path in ("both.mp4", "both.flac")
         for start in (0, 2)
     ]
-    tables = extracted([*rows, {"path": "late.flac"}], **tiny_models(tiny))
+    tables = extracted([*rows, {"path": "late.flac"}], **quick(tiny))
     visual, audio = features(tables, "visual"), features(tables, "audio")
     for found in (visual["both.mp4@2-4"], audio["both.flac@2-4"]):
         assert found[0] == pytest.approx(2 + np.arange(12) / 6, abs=0.07)
@@ -58,7 +58,7 @@ def test_spans_get_their_own_features_at_the_recordings_times(folder, tiny):
 def test_a_long_clip_is_spread_over_the_cap_and_a_tiny_one_has_no_audio(folder, tiny):
     write_audio(folder / "long.flac", noise(60.01))
     write_audio(folder / "tiny.wav", noise(0.02), "pcm_s16le")
-    tables = extracted([{"path": "long.flac"}, {"path": "tiny.wav"}], **tiny_models(tiny))
+    tables = extracted([{"path": "long.flac"}, {"path": "tiny.wav"}], **quick(tiny))
     ((times, _),) = features(tables, "audio").values()
     assert times == pytest.approx(np.arange(256) * 60.01 / 256)
 
@@ -68,7 +68,7 @@ def test_what_is_absent_is_recorded_and_the_clip_still_counts(folder, tiny):
     write_video(folder / "mute.mp4", [face] * 2 + [scene()] * 4, fps=6)
     write_video(folder / "empty.mp4", [scene()] * 3, fps=6)
     rows = [{"path": "mute.mp4"}, {"path": "empty.mp4", "transcript": ""}, {"clip_id": "words"}]
-    tables = extracted(rows, **tiny_models(tiny))
+    tables = extracted(rows, **quick(tiny))
     mute, empty, words = read_rows(tables.quality)
     assert (mute["face_share"], mute["problem"], mute["left_out"]) == (
         1 / 3,
@@ -88,7 +88,7 @@ def test_files_of_one_name_do_not_collide_and_lost_entries_are_rebuilt(folder, t
     rows = [
         {"path": talking_clip(folder / f"{n}/clip.mp4", n).relative_to(folder).as_posix()} for n in (4, 8)
     ]
-    tables = extracted(rows, **tiny_models(tiny))
+    tables = extracted(rows, **quick(tiny))
     one, other = features(tables, "visual").values()
     assert not np.allclose(one[1], other[1])
     before = [tables.features(name).read_bytes() for name in ("visual", "audio")]
@@ -99,15 +99,15 @@ def test_files_of_one_name_do_not_collide_and_lost_entries_are_rebuilt(folder, t
             if "audio" not in entry.name
             else whole[:300] + bytes(number + 9) + whole[309 + number :]
         )
-    extracted(rows, **tiny_models(tiny))
+    extracted(rows, **quick(tiny))
     assert [tables.features(name).read_bytes() for name in ("visual", "audio")] == before
     shutil.rmtree(folder / "data/cache")
-    extract(Visual, params_with(**tiny_models(tiny)), tables)
+    extract(Visual, params_with(**quick(tiny)), tables)
     assert tables.features("visual").read_bytes() == before[0]
 
 
 def test_every_awkward_file_is_extracted(real, tiny):
-    tables = extracted([{"path": path} for path in sorted((real / "awkward").iterdir())], **tiny_models(tiny))
+    tables = extracted([{"path": path} for path in sorted((real / "awkward").iterdir())], **quick(tiny))
     quality = {row["clip_id"].rpartition("/")[2]: row for row in read_rows(tables.quality)}
     assert not any(row["left_out"] for row in quality.values())
     assert quality["portrait-spanish.mp4"]["face_share"] == 1
@@ -117,18 +117,18 @@ def test_every_awkward_file_is_extracted(real, tiny):
 
 def test_the_precision_asked_for_is_keyed_and_the_one_chosen_is_recorded(folder, tiny):
     rows = [{"path": talking_clip(folder / "precise.mp4", 5).name}]
-    chosen = read_provenance(extracted(rows, **tiny_models(tiny)).features("visual")).precisions
+    chosen = read_provenance(extracted(rows, **quick(tiny)).features("visual")).precisions
     assert chosen == ["bf16" if has_bf16(CPU) else "fp32"]
     before = set(folder.glob("data/cache/clips/*/*"))
-    tables = extracted(rows, visual__precision="fp32", **tiny_models(tiny))
+    tables = extracted(rows, visual__precision="fp32", **quick(tiny))
     assert read_provenance(tables.features("visual")).precisions == ["fp32"]
     assert [entry.name[:6] for entry in set(folder.glob("data/cache/clips/*/*")) - before] == ["visual"]
 
 
 def test_crops_of_other_settings_are_not_embedded_as_if_they_were_these(folder, tiny):
-    tables = extracted([{"path": talking_clip(folder / "stale.mp4", 6).name}], **tiny_models(tiny))
+    tables = extracted([{"path": talking_clip(folder / "stale.mp4", 6).name}], **quick(tiny))
     with pytest.raises(UserError, match=r"faces\.parquet is out of date"):
-        extract(Visual, params_with(faces__fps=2, **tiny_models(tiny)), tables)
+        extract(Visual, params_with(faces__fps=2, **quick(tiny)), tables)
 
 
 def test_a_model_folder_is_pinned_by_content_and_checked_for_its_kind(tmp_path, tiny):

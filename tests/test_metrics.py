@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn import metrics as sk
 
+from cfnet.base.words import words_of
 from cfnet.evaluation import baselines
 from cfnet.evaluation.metrics import METRICS, Bootstrap, point
 from cfnet.model.dataset import Example
@@ -109,4 +110,4 @@ def test_windows_cover_the_clip_and_take_their_own_words():
     assert window_spans(10, 12) == [(10, 12)]
     assert window_spans(10, 15.5) == [(10, 14), (11, 15), (11.5, 15.5)]
     chunks = [{"start": 0, "end": 4, "text": "a b c d"}, {"start": 6, "end": 8, "text": "e f"}]
-    assert words_between(chunks, 2, 7) == "c d e"
+    assert words_between(words_of(chunks), 2, 7) == "c d e"

@@ -14,7 +14,7 @@ from cfnet.base.features import read_clips
 from cfnet.base.tables import read_rows
 
 from .corpora import read_csv, talking_clip, write_table, written_answers
-from .extraction import tiny_models
+from .extraction import quick
 from .imports import ROOT
 from .studies import Study
 
@@ -31,7 +31,7 @@ def study(tmp_path_factory, tiny, wheel):
     for number in (0, 1, 31):
         rows[number]["path"] = talking_clip(study / f"corpus/{number}.mp4", number).name
     write_table(study / "corpus", rows)
-    study.set(data__root="corpus", data__use_video=False, train__epochs=2, **tiny_models(tiny))
+    study.set(data__root="corpus", data__use_video=False, train__epochs=2, **quick(tiny))
     study.commit()
     (study / "plugins/mine.py").write_text(CODE)
     return study

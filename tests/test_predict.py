@@ -1,8 +1,9 @@
 import json
 import shutil
-from urllib.parse import unquote
 from xml.etree import ElementTree
 
+import cv2
+import numpy as np
 import pytest
 from praatio import textgrid
 
@@ -13,8 +14,8 @@ from cfnet.inference.timelines import episodes
 from cfnet.model.fitting import train_model
 
 from .corpora import params_with, read_csv, talking_clip
-from .extraction import extracted, tiny_models
-from .recordings import SAMPLE, frames_of, noise, write_audio, write_video
+from .extraction import extracted, quick
+from .recordings import SAMPLE, drawn_face, frames_of, noise, scene, write_audio, write_video
 from .studies import Study
 
 HOSTILE = '=1+1 </script><script>window.ran = 1</script> & "é" <b>'
@@ -31,7 +32,8 @@ def trained(tmp_path_factory, tiny):
         shutil.copy(SAMPLE / row["path"], folder)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        tables = extracted(rows, faces__fps=2, audio__layer=1, normalise__prior_clips=2, **tiny_models(tiny))
+        changes = {"faces__fps": 2, "audio__layer": 1, "transcribe__model": "openai/whisper-tiny"}
+        tables = extracted(rows, normalise__prior_clips=2, **changes | quick(tiny))
         params = params_with(train__epochs=3, train__lr=0.003)
         model = train_model(tables, params.model, params.train)
         model.save(folder / "models/cfnet")
@@ -84,6 +86,47 @@ def test_a_long_recording_is_scored_in_pieces_and_never_thinned(folder):
     assert row.probability == pytest.approx(max(piece["probability"] for piece in row.pieces))
 
 
+def test_options_choose_the_face_the_voice_and_the_language(folder, page):
+    large, small = cv2.resize(drawn_face(1), None, fx=1.4, fy=1.4), drawn_face(2)
+    write_video(folder / "two.mp4", [scene((large, 20, 30), (small, 420, 60))] * 6, fps=3, sound=noise(2))
+    write_audio(folder / "voice.flac", noise(2, seed=1))
+    plain = cfnet.predict("two.mp4", transcript="Hm.", out="two").iloc[0]
+    assert plain.problem == "several faces"
+    sheet = cv2.imread("two/two.faces.jpg")[:, :239].astype(int)  # its first picture is the whole frame
+    green, red = (np.nonzero(2 * sheet[..., n] - sheet.sum(axis=2) > 40)[1].mean() for n in (1, 2))
+    assert green < 80 < 160 < red
+    page.goto((folder / "two/review.html").as_uri())
+    page.wait_for_function("document.querySelector('#faces img').naturalWidth > 500")
+
+    options = {"region": "0.5,0,0.5,1", "audio": "voice.flac", "language": "French", "transcript": "Hm."}
+    arguments = [each for name, value in options.items() for each in (f"--{name}", value)]
+    (row,) = json.loads(
+        Study(folder).start("cfnet", "predict", "two.mp4", "--json", *arguments, stderr=-1).communicate()[0]
+    )
+    assert (row["region"], row["language"]) == ([0.5, 0, 0.5, 1], "fr")
+    assert "several faces" not in row["problem"]
+    same = cfnet.predict("two.mp4", **options | {"region": (0.5, 0, 0.5, 1)}).probability[0]
+    assert same == pytest.approx(row["probability"], abs=1e-6)
+    assert cfnet.predict("two.mp4", **options | {"audio": None}).probability[0] != same
+    with pytest.raises(UserError, match="--region is 'left'; write x y"):
+        cfnet.predict("two.mp4", region="left")
+
+
+def test_a_model_of_typed_transcripts_says_so_when_it_is_given_whispers(folder, capsys):
+    cfnet.predict("synthetic_01_food.mp4", transcript="Hmm, I don't know.")
+    assert "learned from typed transcripts" not in capsys.readouterr().err
+    assert cfnet.predict("synthetic_01_food.mp4").modalities[0] == "visual audio text"
+    assert "learned from typed transcripts" in capsys.readouterr().err
+
+
+def test_a_joined_mp3_plays_whole_in_the_page(folder, real, page):
+    cfnet.predict(real / "faults/joined.mp3", transcript="bin blue", out="joined")
+    page.goto((folder / "joined/review.html").as_uri())
+    page.evaluate("player.muted = true; player.playbackRate = 8; player.play()")
+    page.wait_for_function("player.ended")
+    assert page.evaluate("player.currentTime") == pytest.approx(6.06, abs=0.15)
+
+
 def test_segments_are_the_stretches_above_the_threshold():
     timeline = [{"start": n, "end": n + 1, "probability": p} for n, p in enumerate([0.5, 0.9, 0.2, 0.6])]
     assert [tuple(each.values()) for each in episodes(timeline)] == [(0, 2, 0.9), (3, 4, 0.6)]
@@ -114,9 +157,7 @@ def test_exports_read_back_with_other_parsers(exported):
     assert len(read_csv(out / "timeline.csv")) == table.timeline.map(len).sum()
     for stem, words, row in zip(("_first", "second"), (HOSTILE, "Yes"), table.itertuples(), strict=True):
         eaf = ElementTree.parse(out / f"{stem}.eaf")
-        assert (out / unquote(eaf.find(".//MEDIA_DESCRIPTOR").get("RELATIVE_MEDIA_URL"))).samefile(
-            f"new/{row.path}"
-        )
+        assert (out / eaf.find(".//MEDIA_DESCRIPTOR").get("RELATIVE_MEDIA_URL")).samefile(f"new/{row.path}")
         slots = {
             slot.get("TIME_SLOT_ID"): int(slot.get("TIME_VALUE")) / 1000 for slot in eaf.iter("TIME_SLOT")
         }

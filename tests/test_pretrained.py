@@ -12,8 +12,10 @@ from sklearn.metrics import average_precision_score
 import cfnet
 from cfnet.base.provenance import read_backbone
 from cfnet.base.tables import read_rows, read_transcripts
+from cfnet.base.words import bare
 from cfnet.evaluation.results import evaluate
 from cfnet.extractors.backbones.hub import files_of
+from cfnet.extractors.words import Words
 from cfnet.media.decode import SAMPLE_RATE, Decoder
 from cfnet.model.fitting import train_model
 
@@ -50,40 +52,21 @@ def test_features_are_those_of_plain_fp32_transformers(real):
     )
 
 
-def test_whisper_hears_past_30_seconds_and_invents_nothing_for_silence(real, tiny, tmp_path):
+def test_whisper_hears_speech_on_both_sides_of_a_long_silence(real, tiny):
     kids, dogs = (sound_of(real / f"ravdess/03-01-03-01-0{n}-01-01.flac") for n in (1, 2))
-    write_audio(tmp_path / "long.flac", np.concatenate([kids, noise(62) / 1000, dogs]))
-    write_audio(tmp_path / "hum.flac", noise(5))
-    paths = [
-        "long.flac",
-        "hum.flac",
-        real / "awkward/silent-black-10s.mp4",
-        real / "awkward/portrait-spanish.mp4",
-    ]
-    rows = [{"path": path, "transcript": ""} for path in paths] + [
-        {"path": "long.flac", "end": 4, "transcript": "um, as typed"}
-    ]
-    tables = extracted(
-        rows, transcribe__model="openai/whisper-tiny", data__use_video=False, **tiny_models(tiny)
-    )
-    long, hum, silent, spanish, typed = read_transcripts(tables.transcripts)
-    assert [(chunk["text"].split()[0].lower(), chunk["end"] > 65) for chunk in long.chunks] == [
-        ("kids", False),
-        ("dogs", True),
-    ]
-    assert hum.text == silent.text == ""
-    assert (spanish.language, spanish.origin, typed.text, typed.origin) == (
-        "es",
-        "whisper",
-        "um, as typed",
-        "supplied",
-    )
+    row = {"path": write_audio("long.flac", np.concatenate([kids, noise(62) / 1000, dogs])), "transcript": ""}
+    tables = extracted([row], only=[Words], transcribe__model="openai/whisper-tiny", **tiny_models(tiny))
+    words = read_transcripts(tables.transcripts)[0].words
+    assert [bare(word["text"]) for word in words[::6]] == ["kids", "dogs"]
+    assert [word["start"] > 65 for word in words] == [False] * 6 + [True] * 6
 
 
 def test_acted_emotion_is_learned_and_found_in_time(real, tmp_path, monkeypatch):
     monkeypatch.setenv("CFNET_WORKERS", "2")
     folder, params = real / "ravdess", params_with()
-    tables = extracted(None, data__root=str(folder), audio__model=WAV2VEC, audio__layer=3)
+    tables = extracted(
+        None, data__root=str(folder), audio__model=WAV2VEC, audio__layer=3, transcribe__time_supplied=False
+    )
     model = train_model(tables, params.model, params.train)
     assert evaluate(model, tables, params.evaluate).metrics["test"]["macro_f1"] >= 0.8
     model.save(tmp_path / "model")

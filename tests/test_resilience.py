@@ -116,7 +116,7 @@ def clones_run_their_own_code_on(cluster, folder):
         shutil.rmtree(clone.root)
 
 
-def test_a_dask_cluster_with_a_worker_killed_midway(study, tmp_path):
+def test_a_dask_cluster_with_a_worker_killed_midway_and_then_its_scheduler(study, tmp_path):
     from distributed import Client
 
     elsewhere, file = Study(tmp_path), tmp_path / "scheduler.json"
@@ -151,10 +151,17 @@ def test_a_dask_cluster_with_a_worker_killed_midway(study, tmp_path):
         output = process.communicate()[0]
         assert process.returncode == 0, output
         moved = (study / "corpus/0.mp4").rename(tmp_path / "0.mp4")
-        assert "cannot see" in study.stage("embed_visual", env=env, fails=True)
+        assert "0.mp4 is gone" in study.stage("embed_visual", env=env, fails=True)
         moved.rename(study / "corpus/0.mp4")
         study.stage("embed_visual", env=env)
         clones_run_their_own_code_on(env, tmp_path)
+        for entry in done(study, "faces"):
+            entry.unlink()
+        process = study.start("python", "-m", "stages.faces", env=env)
+        wait_for(lambda: done(study, "faces"))
+        cluster[0].kill()
+        output = process.communicate(timeout=120)[0]
+        assert (process.returncode, "was lost" in output, "Traceback" in output) == (1, True, False), output
     finally:
         for process in cluster:
             process.kill()

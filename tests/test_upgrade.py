@@ -172,7 +172,7 @@ def test_an_upgrade_of_0_1_0_first_says_what_it_will_do(old):
     before = contents(old)
     said = old.cfnet("upgrade", answer="n\n", fails=True)
     assert contents(old) == before
-    for words in ("from cfnet 0.1.0", "text.encoder is new", "extracts every clip again in faces"):
+    for words in ("from cfnet 0.1.0", "text.encoder is new", "extracts every clip again in transcribe"):
         assert words in said
     assert re.findall(r"  - (\S+): (?:your edits|no longer|is replaced|stays)", said) == [
         "dvc.yaml",

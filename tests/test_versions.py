@@ -12,8 +12,12 @@ from cfnet.base.files import digest_of
 from .imports import ROOT
 from .stored_outputs import VERSIONS, stored_file, todays_outputs
 
-STUDY_FILES = {"0.2.0": "2b7baed6f13650a5779204e4b1c8e026"}  # add a line for each version; never change one
-TOLERANCES = {"faces": 0.1, "visual": 0.03}  # another kind of CPU moves a box by a hundredth of a pixel
+STUDY_FILES = {  # add a line for each version; never change one
+    "0.2.0": "2b7baed6f13650a5779204e4b1c8e026",
+    "0.3.0": "3779aac6e03afc4e3a8076d910df813a",
+}
+# Another kind of CPU moves a box by a hundredth of a pixel, and a word by a step.
+TOLERANCES = {"faces": 0.1, "visual": 0.03, "transcribe": 0.03}
 
 
 @pytest.fixture(scope="module")

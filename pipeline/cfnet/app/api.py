@@ -1,7 +1,7 @@
 """Prediction from Python, and what the command line shares with it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,7 @@ from ..base.errors import say
 from ..base.paths import MODEL, from_study
 from ..base.tables import Row
 from ..corpus.clip import Clip
-from .inputs import gather_clips
+from .inputs import Options, gather_clips
 from .study.matching import note_mismatch
 
 if TYPE_CHECKING:
@@ -26,6 +26,9 @@ def predict(
     speaker: str | None = None,
     transcript: str | None = None,
     prompt: str | int | None = None,
+    language: str | None = None,
+    region: str | Sequence[float] | None = None,
+    audio: PathLike | None = None,
     out: PathLike | None = None,
 ) -> "DataFrame":
     """Give a row for each clip of the recordings, folders or tables in `paths`.
@@ -36,7 +39,9 @@ def predict(
     from pandas import DataFrame
 
     files = [paths] if isinstance(paths, str | os.PathLike) else paths
-    clips = gather_clips([Path(file) for file in files], _text(speaker), _text(transcript), _text(prompt))
+    box = region if region is None or isinstance(region, str) else " ".join(f"{each:f}" for each in region)
+    options = Options(*map(_text, (speaker, transcript, prompt, language, box, audio)))
+    clips = gather_clips([Path(file) for file in files], options)
     rows = predict_rows(clips, Path(model) if model else None, Path(out) if out else None)
     return DataFrame(rows).astype(COLUMN_TYPES)
 

@@ -43,14 +43,18 @@ def predict(
     speaker: Annotated[str | None, Option(help="Treat all clips as this one speaker's.")] = None,
     transcript: Annotated[str | None, Option(help="The words of a single clip. Default: Whisper's.")] = None,
     prompt: Annotated[str | None, Option(help="The question asked, as in the training corpus.")] = None,
+    language: Annotated[str | None, Option(help="A code, such as en. Default: detected.")] = None,
+    region: Annotated[str | None, Option(help='Where the face is: "x y width height", as fractions.')] = None,
+    audio: Annotated[str | None, Option(help="Where the voice is: track:2, channel:1 or a file.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print everything, as JSON.")] = False,
     out: Annotated[Path | None, Option(help="A folder for CSV, ELAN, Praat and a review page.")] = None,
 ) -> None:
     """Tell whether, and when, recordings show A/H."""
     from .api import predict_rows
-    from .inputs import gather_clips
+    from .inputs import Options, gather_clips
 
-    rows = predict_rows(gather_clips(files, speaker, transcript, prompt), model, out)
+    clips = gather_clips(files, Options(speaker, transcript, prompt, language, region, audio))
+    rows = predict_rows(clips, model, out)
     print(json.dumps(rows, indent=2) if as_json else "\n".join(map(_line, rows)))
     if any(row["probability"] is None for row in rows):
         raise typer.Exit(1)
@@ -77,6 +81,15 @@ def init(folder: Annotated[Path, Argument(help="A new or empty folder.")]) -> No
 
     create_study(folder)
     say(f"Made a study in {folder}. There, set data.root in params.yaml and run `dvc repro`.")
+
+
+@app.command()
+def faces() -> None:
+    """Write a page of contact sheets, which show whose face was used in each of the study's videos."""
+    from .contact_sheet import write_contact_page
+    from .study.matching import matching_study
+
+    print(write_contact_page(matching_study()))
 
 
 @app.command()

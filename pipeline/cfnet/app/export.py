@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from ..base.errors import say
-from ..base.files import atomic, private_folder, write_text
+from ..base.files import atomic, private_folder, write_bytes, write_text
 from ..base.paths import relative_url
-from ..base.tables import Chunk, Row
+from ..base.tables import Row
+from ..base.words import Chunk
 from ..evaluation.report import render
 from ..formats.csv_export import write_csv
 from ..formats.elan import write_eaf
@@ -60,22 +61,27 @@ def _write_tables(folder: Path, rows: list[Row]) -> None:
 def _export_clip(prediction: Prediction, folder: Path, stem: str) -> Row:
     """Write the clip's own files, and return what the review page shows of it."""
     from ..media.preview import plays_in_browser, write_preview
+    from .contact_sheet import contact_sheet
 
     shown = prediction.row | {
         "words": _spoken(prediction),
         "origin": prediction.transcript.origin,
+        "sheet": None,
         "source": None,
         "offset": 0,
     }
     if prediction.row["probability"] is None or not prediction.media.path:
         return shown
-    eaf, textgrid, preview = (folder / (stem + suffix) for suffix in CLIP_SUFFIXES)
+    eaf, textgrid, preview, sheet = (folder / (stem + suffix) for suffix in CLIP_SUFFIXES)
     tiers = _tiers(prediction)
     with atomic(eaf) as partial:
-        write_eaf(partial, tiers, prediction.media.file)
+        write_eaf(partial, tiers, prediction.media.files)
     with atomic(textgrid) as partial:
         write_textgrid(partial, tiers, prediction.media.end)
-    if plays_in_browser(prediction.media.file):
+    if prediction.crops:
+        write_bytes(sheet, contact_sheet(prediction.media, prediction.crops))
+        shown["sheet"] = relative_url(sheet, folder)
+    if plays_in_browser(prediction.media):
         return shown | {"source": relative_url(prediction.media.file, folder)}
     with atomic(preview) as partial:
         write_preview(partial, prediction.media)

@@ -11,7 +11,7 @@ from ..base.files import digest_of, file_digest, write_json
 WRITTEN = ".written.json"
 SERIES = ("timeline", "segments", "pieces")
 SHARED_FILES = ("predictions.csv", *(f"{name}.csv" for name in SERIES), "attention.csv", "review.html")
-CLIP_SUFFIXES = (".eaf", ".TextGrid", ".preview.mp4")
+CLIP_SUFFIXES = (".eaf", ".TextGrid", ".preview.mp4", ".faces.jpg")
 
 
 def file_stems(clip_ids: list[str]) -> list[str]:

@@ -1,7 +1,9 @@
 """What `predict` is given, as clips."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ..base.errors import UserError, listed
 from ..corpus import clips_table
@@ -9,9 +11,19 @@ from ..corpus.clip import Clip
 from ..corpus.layouts import read_corpus, recordings_in
 
 
-def gather_clips(
-    paths: Sequence[Path], speaker: str | None, transcript: str | None, prompt: str | None
-) -> list[Clip]:
+@dataclass(frozen=True)
+class Options:
+    """What is said of all the clips, as typed. It overrides their tables."""
+
+    speaker: str | None = None
+    transcript: str | None = None
+    prompt: str | None = None
+    language: str | None = None
+    region: str | None = None
+    audio: str | None = None
+
+
+def gather_clips(paths: Sequence[Path], options: Options) -> list[Clip]:
     """Read recordings, folders and tables. A recording is its own speaker, unless one is named."""
     problems: list[str] = []
     clips = [clip for path in dict.fromkeys(paths) for clip in _clips_of(path.expanduser(), problems)]
@@ -19,14 +31,32 @@ def gather_clips(
         raise UserError(listed(f"Mend these in {', '.join(map(str, paths))}:", problems))
     if not clips:
         raise UserError("Name at least one recording, folder or clips.csv.")
-    if transcript and len(clips) != 1:
-        raise UserError(f"--transcript is for one clip, not {len(clips)}. Give each its own in a clips.csv.")
-    for clip in clips:
-        clip.speaker = (speaker or "").strip() or clip.speaker
-        clip.prompt = (prompt or "").strip() or clip.prompt
-        if transcript and transcript.strip():
-            clip.transcript, clip.chunks = transcript.strip(), []
-    return clips
+    values = _values(options)
+    if "transcript" in values:
+        if len(clips) != 1:
+            raise UserError(
+                f"--transcript is for one clip, not {len(clips)}. Give each its own in a clips.csv."
+            )
+        values["chunks"] = []
+    if "audio" in values and values["audio"].path:
+        if len({clip.file for clip in clips}) != 1:
+            raise UserError("A file in --audio is for one recording. Give each its own in a clips.csv.")
+        values["audio"] = values["audio"]._replace(
+            path=str(Path(values["audio"].path).expanduser().absolute())
+        )
+    return [replace(clip, **values) for clip in clips]
+
+
+def _values(options: Options) -> dict[str, Any]:
+    """Read the options that were given, as the columns of the same names are read."""
+    values = {}
+    for name, typed in asdict(options).items():
+        if text := (typed or "").strip():
+            try:
+                values[name] = clips_table.PARSERS.get(name, str)(text)
+            except ValueError as error:
+                raise UserError(f"--{name} is {text!r}; {error}.") from None
+    return values
 
 
 def _clips_of(path: Path, problems: list[str]) -> list[Clip]:

@@ -33,12 +33,16 @@ transcribe:
   model: openai/whisper-small
   revision: main
   language: null
+  aligners:
+    en: facebook/wav2vec2-base-960h
+  time_supplied: true
 
 text:
   model: distilbert/distilbert-base-uncased
   revision: main
   encoder: transformers
   precision: auto
+  languages: auto
 
 normalise:
   method: speaker

@@ -1,6 +1,7 @@
 """Errors that a user can mend, and how they reach the terminal."""
 
 import errno
+import io
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -32,6 +33,10 @@ def say(message: str) -> None:
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Turn what is not a bug into a message and a non-zero exit."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows writes redirected output in a code page, which cannot hold every name.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
         yield
     except UserError as error:

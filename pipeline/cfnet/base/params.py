@@ -17,6 +17,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from .errors import UserError, listed
+from .languages import Language
 from .plugins import BUILT_IN, is_plugin
 
 DEFAULTS = Path(__file__).with_name("defaults.yaml")
@@ -37,6 +38,14 @@ Name = Annotated[str, Field(min_length=1)]
 # DVC's -S turns a typed `none` into a null on some inputs, and users type either.
 NullIsNone = BeforeValidator(lambda value: "none" if value in (None, "None") else value)
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Languages = Annotated[list[Language], OneOrMore, Field(min_length=1)]
+
+
+def without_nulls(value: Any) -> Any:
+    """Take an entry that was set to null as removed, which is how `dvc exp run -S` can remove one."""
+    if isinstance(value, dict):
+        return {key: each for key, each in value.items() if each not in (None, "none", "None")}
+    return {} if value in (None, "none", "None") else value
 
 
 def built_in_or_plugin(key: str) -> AfterValidator:
@@ -97,6 +106,7 @@ class VisualParams(EncoderParams):
 
 class TextParams(EncoderParams):
     encoder: Annotated[str, built_in_or_plugin("text.encoder")]
+    languages: Annotated[Literal["auto", "any"] | Languages, Field(union_mode="left_to_right")]
 
 
 class AudioParams(EncoderParams, Sampled):
@@ -106,7 +116,9 @@ class AudioParams(EncoderParams, Sampled):
 
 
 class TranscribeParams(Pretrained):
-    language: str | None
+    language: Language | None
+    aligners: Annotated[dict[Language, Name], BeforeValidator(without_nulls)]
+    time_supplied: bool
 
 
 class NormaliseParams(Section):

@@ -1,6 +1,6 @@
 """The record of what made a table or a model's inputs: settings, weights and extractors' versions."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
@@ -17,6 +17,8 @@ from .params import (
 )
 from .tables import Tables, read_notes
 
+WordLists = dict[str, dict[str, list[str]]]  # by language, then by marker
+
 
 @dataclass(frozen=True)
 class Backbone:
@@ -28,6 +30,8 @@ class Backbone:
     commit: str | None = None  # None if no clip needs it, and its extractor then does nothing
     stands_in_for: str | None = None
     plugin: str | None = None  # the digest of the encoder plug-in that runs it
+    languages: list[str] | None = None  # those that a text encoder reads. None is any
+    aligners: dict[str, "Backbone"] = field(default_factory=dict)  # Whisper's companions, by language
 
 
 class Provenance(BaseModel):
@@ -41,6 +45,7 @@ class Provenance(BaseModel):
     precisions: list[str] = []  # those that the machines chose
     failures: dict[str, str] = {}  # why, by clip id
     warnings: dict[str, str] = {}
+    added_words: WordLists = {}  # to the markers' lists
 
 
 class Extraction(ExtractionParams):
@@ -49,6 +54,7 @@ class Extraction(ExtractionParams):
     backbones: dict[str, Backbone]
     versions: dict[str, int]
     precisions: dict[str, list[str]]
+    added_words: WordLists
 
 
 def read_provenance(table: Path) -> Provenance:
@@ -66,15 +72,24 @@ def read_extraction(tables: Tables) -> Extraction:
             "backbones": {name: each.backbone for name, each in found.items() if each.backbone},
             "versions": {name: each.version for name, each in found.items()},
             "precisions": {name: each.precisions for name, each in found.items() if each.precisions},
+            "added_words": found["markers"].added_words,
         }
     )
 
 
 def read_backbone(path: Path) -> Backbone:
-    if not path.is_file():
-        raise UserError(f"{path} is missing. Run `dvc repro` to make it.")
-    return TypeAdapter(Backbone).validate_json(path.read_bytes())
+    return TypeAdapter(Backbone).validate_json(_pinned(path))
+
+
+def read_added_words(path: Path) -> WordLists:
+    return TypeAdapter(WordLists).validate_json(_pinned(path))
 
 
 def write_backbone(path: Path, backbone: Backbone) -> None:
     write_json(path, asdict(backbone))
+
+
+def _pinned(path: Path) -> bytes:
+    if not path.is_file():
+        raise UserError(f"{path} is missing. Run `dvc repro` to make it.")
+    return path.read_bytes()

@@ -8,17 +8,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .errors import UserError
 from .files import atomic, digest_of
-from .migrations import migrate_table_notes
+from .migrations import migrate_table_notes, migrate_transcript
 from .paths import from_study
+from .words import Chunk
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 NOTES_KEY = b"cfnet"
 Notes = dict[str, Any]
 Row = dict[str, Any]
@@ -37,6 +38,7 @@ class Tables:
         self.markers = folder / "markers.parquet"
         self.quality = folder / "quality.parquet"
         self.speakers = folder / "speakers.parquet"
+        self.added_words = folder / "backbones/word_lists.json"
         self.scratch = folder / "features/mapped"
         self.extracted = {  # by extractor
             "faces": self.faces,
@@ -74,20 +76,29 @@ class Media:
     warning: str | None = None
     failure: str | None = None
     thinned: bool = True  # to max_frames; prediction lifts the cap for a long recording
+    audio_path: str | None = None  # a file that holds the voice, in place of `path`
+    track: int | None = None
+    channel: int | None = None
 
     @property
     def file(self) -> Path:
         return from_study(self.folder or "") / (self.path or "")
 
     @property
+    def sound_file(self) -> Path:
+        return from_study(self.folder or "") / self.audio_path if self.audio_path else self.file
+
+    @property
+    def files(self) -> list[Path]:
+        return list(dict.fromkeys([self.file, self.sound_file]))
+
+    @property
+    def has_chosen_voice(self) -> bool:
+        return bool(self.audio_path or self.track or self.channel)
+
+    @property
     def duration(self) -> float:
         return self.end - self.start
-
-
-class Chunk(TypedDict):
-    start: float
-    end: float
-    text: str
 
 
 @dataclass(frozen=True)
@@ -96,7 +107,9 @@ class Transcript:
     text: str = ""
     origin: str | None = None
     language: str | None = None
-    chunks: list[Chunk] = field(default_factory=list)
+    chunks: list[Chunk] = field(default_factory=list)  # phrases
+    words: list[Chunk] = field(default_factory=list)
+    speaker_number: int = 0  # it tells which clips are one person's, and not who that is
 
 
 def identity(clip: Media, transcript: Transcript) -> str:
@@ -122,9 +135,22 @@ MEDIA = pa.schema(
         "warning": TEXT,
         "failure": TEXT,
         "thinned": FLAG,
+        "audio_path": TEXT,
+        "track": COUNT,
+        "channel": COUNT,
     }
 )
-TRANSCRIPTS = pa.schema({"clip_id": TEXT, "text": TEXT, "origin": TEXT, "language": TEXT, "chunks": CHUNKS})
+TRANSCRIPTS = pa.schema(
+    {
+        "clip_id": TEXT,
+        "text": TEXT,
+        "origin": TEXT,
+        "language": TEXT,
+        "chunks": CHUNKS,
+        "words": CHUNKS,
+        "speaker_number": COUNT,
+    }
+)
 LABELS = pa.schema(
     {
         "clip_id": TEXT,
@@ -197,7 +223,7 @@ def read_media(path: Path) -> list[Media]:
 
 
 def read_transcripts(path: Path) -> list[Transcript]:
-    return [Transcript(**row) for row in read_rows(path)]
+    return [Transcript(**migrate_transcript(row)) for row in read_rows(path)]
 
 
 def read_spoken_clips(media: Path, transcripts: Path) -> list[tuple[Media, Transcript]]:

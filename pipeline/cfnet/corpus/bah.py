@@ -1,6 +1,7 @@
 """The layout of the BAH releases and the challenge's private set, as downloaded."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -8,8 +9,9 @@ from typing import Any
 import yaml
 
 from ..base.errors import UserError
+from ..base.languages import language_code
 from ..base.params import SPLITS
-from ..base.tables import Chunk
+from ..base.words import Chunk
 from . import column_values
 from .clip import Clip
 
@@ -105,9 +107,13 @@ def _annotate(clip: Clip, annotation: dict[str, Any]) -> None:
 
 def _add_transcript(clip: Clip, transcript: dict[str, Any]) -> None:
     clip.transcript = clip.transcript or str(transcript.get("text") or "").strip()
+    # These are Whisper's guesses. Unless they agree, the text decides.
+    guesses = {chunk.get("language") for chunk in transcript.get("chunks") or []} - {None}
+    if len(guesses) == 1:
+        with suppress(ValueError):
+            clip.language = language_code(guesses.pop())
     offset = clock = 0.0
     for chunk in transcript.get("chunks") or []:
-        clip.language = clip.language or chunk.get("language")
         start, end = (None if time is None else float(time) for time in chunk["timestamp"])
         if start is None:
             start = clock - offset

@@ -2,8 +2,17 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from ..base.tables import Chunk
+from ..base.words import Chunk
+
+
+class Voice(NamedTuple):
+    """Where a speaker's voice is. What is None is the recording's own, or its default."""
+
+    path: str | None = None
+    track: int | None = None
+    channel: int | None = None
 
 
 @dataclass
@@ -17,6 +26,7 @@ class Clip:
     start: float | None = None
     end: float | None = None
     region: list[float] | None = None
+    audio: Voice = field(default_factory=Voice)
     label: int | None = None
     split: str | None = None
     certainty: float | None = None
@@ -30,3 +40,7 @@ class Clip:
     @property
     def file(self) -> Path | None:
         return self.folder / self.path if self.path else None
+
+    @property
+    def sound_file(self) -> Path | None:
+        return self.folder / self.audio.path if self.audio.path else self.file

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..base.errors import UserError
+from ..base.languages import language_code
 from ..formats.spreadsheet import column_name, read_spreadsheet
 from . import column_values
 from .clip import Clip
@@ -17,6 +18,8 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "start": column_values.seconds,
     "end": column_values.seconds,
     "region": column_values.region,
+    "audio": column_values.voice,
+    "language": language_code,
     "label": column_values.label,
     "split": column_values.split,
     "certainty": column_values.certainty,
@@ -83,7 +86,9 @@ def _clip(row: dict[str, str], folder: Path, where: str, problems: list[str]) ->
             except ValueError as error:
                 problems.append(f"{where}: {name} is {row[name]!r}; {error}")
     typed, transcript = _text(row, "path"), _text(row, "transcript")
-    path = PurePosixPath(typed.replace("\\", "/")).as_posix() if typed else None
+    path = _posix(typed) if typed else None
+    if "audio" in values and values["audio"].path:
+        values["audio"] = values["audio"]._replace(path=_as_on_disk(folder, _posix(values["audio"].path)))
     clip = Clip(
         where=where,
         clip_id=row.get("clip_id") or _default_id(path, values, where),
@@ -101,6 +106,10 @@ def _clip(row: dict[str, str], folder: Path, where: str, problems: list[str]) ->
 
 def _text(row: dict[str, str], name: str) -> str:
     return "" if row.get(name) == "NA" else row.get(name, "")
+
+
+def _posix(typed: str) -> str:
+    return PurePosixPath(typed.replace("\\", "/")).as_posix()
 
 
 def _as_on_disk(folder: Path, path: str) -> str:
@@ -124,6 +133,8 @@ def _faults(clip: Clip) -> list[str]:
         faults.append("speaker is empty; say who is speaking")
     if clip.file is None and not clip.transcript:
         faults.append("path and transcript are both empty; fill one, or remove the row")
+    if clip.file is None and any(clip.audio):
+        faults.append("audio is filled, but path is empty; put the recording in path")
     if clip.end is not None and clip.end <= (clip.start or 0):
         faults.append(f"end ({clip.end:g} s) must be after start ({clip.start or 0:g} s)")
     return faults

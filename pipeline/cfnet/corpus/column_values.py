@@ -2,6 +2,8 @@
 
 import re
 
+from .clip import Voice
+
 NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)"
 EXPONENT = r"(?:[eE][-+]?\d\d?)?"
 TIME = rf"(?:\d+:){{0,2}}{NUMBER}"
@@ -57,13 +59,25 @@ def _items(cell: str) -> list[str]:
 
 
 def region(cell: str) -> list[float]:
-    items = _items(cell)
+    items = _items(cell.strip("()[]"))
+    items = items[0].split(",") if len(items) == 1 else items
     values = [number(item) for item in items if re.fullmatch(NUMBER, item)]
     if len(items) == len(values) == 4:
         x, y, width, height = values
         if min(width, height) > 0 and max(x + width, y + height) <= 1.01:
             return values
     raise ValueError("write x y width height as fractions inside the frame, such as 0.5 0 0.5 1")
+
+
+def voice(cell: str) -> Voice:
+    """Read a file, a track, a channel, or several of them in that order."""
+    number = r"(?:^|[\s,;]+){}\s*[:=]?\s*(\d{{1,4}})"
+    found = re.fullmatch(rf"(?is)(.*?)(?:{number.format('track')})?(?:{number.format('channel')})?", cell)
+    assert found  # any text is a path
+    path, track, channel = found[1], *(each and int(each) for each in found.groups()[1:])
+    if 0 in (track, channel):
+        raise ValueError("tracks and channels count from 1")
+    return Voice(path or None, track or None, channel or None)
 
 
 def segments(cell: str) -> list[tuple[float, float]]:

@@ -1,19 +1,21 @@
 """Clips, checked against their recordings, to the three tables of the manifest."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pyarrow as pa
 
 from ..base import tables as schemas
 from ..base.errors import UserError, listed
-from ..base.files import digest_of, private_folder
+from ..base.files import private_folder
 from ..base.machine import cache_folder
 from ..base.params import DataParams
 from ..base.paths import from_study, portable
-from ..base.tables import Chunk, Media, Tables, Transcript, identity, write_rows
+from ..base.tables import Media, Tables, Transcript, identity, write_rows
+from ..base.words import Chunk
 from ..media.probe import Recording, probe
+from ..runtime.digests import clip_digest
 from ..runtime.ledger import record_owners
 from ..runtime.progress import progress
 from .clip import Clip
@@ -22,17 +24,20 @@ from .splits import find_twins, settle_splits
 
 PROBING_THREADS = 4
 SLACK_SECONDS = 0.5
+UNEQUAL_SECONDS = 1.0
 UNLABELLED_PREFIX = "unlabelled/"  # for an id that the labelled corpus has too
 
 
 class Manifest:
     def __init__(self, clips: list[Clip], use_video: bool = True) -> None:
         self.clips = clips
-        self.recordings = _probe_all(clips)
+        probed = _probe_all(clips)
+        self.recordings = [probed[clip.file] for clip in clips]
+        self.sounds = [probed[clip.sound_file] for clip in clips]
         folders = {folder: portable(folder) for folder in {clip.folder for clip in clips}}
         self.media = [
-            _media(clip, recording, folders[clip.folder], use_video)
-            for clip, recording in zip(clips, self.recordings, strict=True)
+            _media(clip, probed[clip.file], probed[clip.sound_file], folders[clip.folder], use_video)
+            for clip in clips
         ]
 
     def unusable_files(self) -> list[str]:
@@ -48,7 +53,7 @@ class Manifest:
         return problems
 
     def problems(self) -> list[str]:
-        """List repeated ids, and times that do not fit their recordings."""
+        """List repeated ids, and times and voices that do not fit their recordings."""
         problems = []
         first_use: dict[str, Clip] = {}
         for clip, media, recording in zip(self.clips, self.media, self.recordings, strict=True):
@@ -69,6 +74,9 @@ class Manifest:
                     f"{clip.where}: a segment lies outside the clip; "
                     "count its times from the start of the recording"
                 )
+        for clip, recording, sound in zip(self.clips, self.recordings, self.sounds, strict=True):
+            if recording.digest and (fault := _voice_fault(clip, sound)):
+                problems.append(f"{clip.where}: audio {fault}")
         return problems
 
     def settle_splits(self, seed: int) -> list[str]:
@@ -80,15 +88,23 @@ class Manifest:
         return settle_splits(self.clips, find_twins(spans), seed)
 
     def transcripts(self) -> list[Transcript]:
-        return [_transcript(clip, media) for clip, media in zip(self.clips, self.media, strict=True)]
+        numbers: dict[str, int] = {}
+        return [
+            _transcript(clip, media, numbers.setdefault(clip.speaker, len(numbers)))
+            for clip, media in zip(self.clips, self.media, strict=True)
+        ]
 
     def identities(self) -> list[str]:
         return [identity(media, words) for media, words in zip(self.media, self.transcripts(), strict=True)]
 
-    def write(self, tables: Tables) -> None:
+    def write(self, tables: Tables, usual_language: str | None = None) -> None:
+        """Write the tables. `usual_language` is expected of the clips in place of their own commonest."""
         record_owners(zip([clip.speaker for clip in self.clips], self.identities(), strict=True))
         write_rows(tables.media, schemas.MEDIA, map(vars, self.media))
-        write_rows(tables.supplied_transcripts, schemas.TRANSCRIPTS, map(asdict, self.transcripts()))
+        transcripts = map(asdict, self.transcripts())
+        write_rows(
+            tables.supplied_transcripts, schemas.TRANSCRIPTS, transcripts, usual_language=usual_language
+        )
         rows = []
         for clip in self.clips:
             rows.append(clip.extra | {name: getattr(clip, name) for name in schemas.LABELS.names})
@@ -119,28 +135,54 @@ def read_study(params: DataParams) -> Manifest:
     return manifest
 
 
-def _probe_all(clips: list[Clip]) -> list[Recording]:
+def _probe_all(clips: list[Clip]) -> dict[Path | None, Recording]:
     private_folder(cache_folder())
-    files: list[Path] = list(dict.fromkeys(clip.file for clip in clips if clip.file))
+    files: list[Path] = list({file: None for clip in clips for file in (clip.file, clip.sound_file) if file})
     found: dict[Path | None, Recording] = {None: Recording()}
     pool = ThreadPoolExecutor(PROBING_THREADS)
     try:
         found.update(zip(files, progress(pool.map(probe, files), len(files), "manifest"), strict=True))
     finally:
         pool.shutdown(cancel_futures=True)
-    return [found[clip.file] for clip in clips]
+    return found
 
 
-def _media(clip: Clip, recording: Recording, folder: str, use_video: bool) -> Media:
+def _voice_fault(clip: Clip, sound: Recording) -> str | None:
+    """Say why the voice that was asked for cannot be had."""
+    path, track, channel = clip.audio
+    name = path or clip.path
+    if not any(clip.audio):
+        return None
+    if not (clip.sound_file and clip.sound_file.is_file()):
+        return (
+            f"names no file {name!r}; write a file's path, or track:2 or channel:1. "
+            "If the column means something else, rename it"
+        )
+    if not sound.has_audio:
+        return f"is in {name}, which {sound.failure or sound.refusal or 'has no sound; name another file'}"
+    if track and track > len(sound.channels):
+        return f"is track:{track}, but the last in {name} is track:{len(sound.channels)}"
+    last = sound.channels[(track or sound.default_track) - 1]
+    if channel and channel > last:
+        return f"is channel:{channel}, but the last in {name} is channel:{last}"
+    return None
+
+
+def _media(clip: Clip, recording: Recording, sound: Recording, folder: str, use_video: bool) -> Media:
     if clip.path is None:
         return Media(clip.clip_id)
     if recording.digest is None:
         return Media(clip.clip_id, folder, clip.path, failure=recording.failure or recording.refusal)
     start, end = clip.start or 0.0, min(clip.end or recording.duration, recording.duration)
-    warning = recording.warning
+    warning = recording.warning or sound.warning
+    if abs(sound.duration - recording.duration) > UNEQUAL_SECONDS:
+        warning = (
+            f"audio of another length: {sound.duration:.1f} s against the recording's "
+            f"{recording.duration:.1f} s, and both are taken to start together"
+        )
     if clip.end and clip.end > end + SLACK_SECONDS:
         warning = f"cut short: the recording ends at {end:.1f} s, before the clip's end"
-    return Media(
+    media = Media(
         clip_id=clip.clip_id,
         folder=folder,
         path=clip.path,
@@ -148,18 +190,22 @@ def _media(clip: Clip, recording: Recording, folder: str, use_video: bool) -> Me
         end=end,
         region=clip.region,
         has_video=recording.has_video and use_video,
-        has_audio=recording.has_audio,
-        digest=digest_of(recording.digest, start, end, clip.region),
-        synthetic=recording.synthetic,
+        has_audio=sound.has_audio,
+        synthetic=recording.synthetic and sound.synthetic,
         warning=warning,
+        audio_path=clip.audio.path,
+        track=clip.audio.track,
+        channel=clip.audio.channel,
     )
+    return replace(media, digest=clip_digest(media)) if sound.digest else media
 
 
-def _transcript(clip: Clip, media: Media) -> Transcript:
+def _transcript(clip: Clip, media: Media, speaker_number: int) -> Transcript:
     chunks = [
         Chunk(start=min(chunk["start"], media.end), end=min(chunk["end"], media.end), text=chunk["text"])
         for chunk in clip.chunks
     ]
+    origin = "supplied" if clip.transcript else None
     return Transcript(
-        clip.clip_id, clip.transcript, "supplied" if clip.transcript else None, clip.language, chunks
+        clip.clip_id, clip.transcript, origin, clip.language, chunks, speaker_number=speaker_number
     )

@@ -15,9 +15,10 @@ EMPTY, POOLED = "(empty)", "(all others)"
 
 
 def breakdowns(group: Group) -> dict[str, list[Row]]:
-    """Score each value of the prompt, the certainty and the user's own columns."""
+    """Score each value of the prompt, the certainty, the language and the user's own columns."""
     tables = {}
-    for column in ("prompt", "certainty", *own_columns(group.rows)):
+    languages = ["language"] if len({row["language"] for row in group.rows} - {None}) > 1 else []
+    for column in ("prompt", "certainty", *languages, *own_columns(group.rows)):
         if parts := _by_value(group.rows, column):
             tables[column] = [_scores(value, Group(rows, 0)) for value, rows in parts.items()]
     return tables

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -34,17 +34,23 @@ class Audio(Embedding[float, Window, Encoded]):
     """Embeds a clip's sound. A job is given the seconds in a bin."""
 
     name, stage = "audio", "embed_audio"
-    version = 1
+    version = 2
     sampled_as = "audio"
 
     def jobs(self, tables: Tables) -> list[Job[float]]:
         clips = [clip for clip in read_media(tables.media) if clip.has_audio]
         return [self.job(clip, self.step(self.params, clip)) for clip in clips]
 
+    def trial(self, encoder: Any) -> Any:
+        from ..media.decode import SAMPLE_RATE
+
+        noise = np.random.default_rng(0).normal(0, 0.1, SAMPLE_RATE).astype(np.float32)
+        return encoder.embed(noise, SAMPLE_RATE)[1]
+
     def prepare(self, job: Job[float], findings: Findings) -> Iterator[Window]:
         from ..media.decode import Decoder
 
-        clip, decoder, decoded = job.clip, Decoder(job.clip.file), 0
+        clip, decoder, decoded = job.clip, Decoder.of_voice(job.clip), 0
         edges = np.linspace(clip.start, clip.end, math.ceil(clip.duration / WINDOW_SECONDS) + 1)
         for start, end in pairwise(edges):
             low, high = max(start - CONTEXT_SECONDS, clip.start), min(end + CONTEXT_SECONDS, clip.end)

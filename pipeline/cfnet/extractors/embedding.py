@@ -1,5 +1,6 @@
 """What the visual, audio and text extractors share: an encoder, and a table of its embeddings."""
 
+from abc import abstractmethod
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +12,18 @@ from ..base.params import EncoderParams, ExtractionParams
 from ..base.plugins import find_part
 from ..base.provenance import Backbone, Provenance
 from ..base.tables import Tables
-from ..runtime.extractor import Extractor, Given, Job, Piece, Result
+from ..runtime.extractor import Extractor, Given, Piece, Result
 from .backbones.hub import files_of
-from .backbones.loading import Loader
+from .backbones.loading import Loader, OnBackbone
+
+ROUNDING = 1e-3
+_steady: set[Loader] = set()  # the encoders that this worker has tried
 
 
-class Embedding(Extractor[Given, Piece, Result]):
+class Embedding(OnBackbone[Given, Piece, Result], Extractor[Given, Piece, Result]):
     """An extractor whose params name an encoder, built in or a plug-in."""
 
     schema = STEPS
-    has_backbone = True
 
     def __init__(self, params: ExtractionParams, backbone: Backbone | None) -> None:
         super().__init__(params, backbone)
@@ -35,14 +38,23 @@ class Embedding(Extractor[Given, Piece, Result]):
         encoder, part = self.loader.load(), self.loader.part
         if not hasattr(encoder, "embed"):
             raise UserError(f"{part.key}: {part.target} has no method `embed`. Give it one.")
+        if self.loader not in _steady:
+            self._require_steady(encoder)
         return encoder
 
-    @property
-    def precision(self) -> str | None:
-        return getattr(self.encoder, "precision", None)
+    @abstractmethod
+    def trial(self, encoder: Any) -> Any:
+        """Embed something fixed."""
 
-    def needs(self, job: Job[Given]) -> list[Path]:
-        return [*super().needs(job), *self.loader.paths]
+    def _require_steady(self, encoder: Any) -> None:
+        first, second = (np.asarray(self.trial(encoder), np.float32) for _ in range(2))
+        if np.abs(first - second).max(initial=0) > ROUNDING * np.abs(first).max(initial=0):
+            raise UserError(
+                f"{self.name}.model: {self.loader.params.model}, run by {self.loader.part.target}, "
+                "gives another result on each call, as one does that masks its input or has dropout on. "
+                "Name another model, or mend the plug-in."
+            )
+        _steady.add(self.loader)
 
     def checked(self, embeddings: Any, count: int) -> np.ndarray:
         """Make sure that the encoder gave a row of finite numbers for each of `count` things."""

@@ -1,6 +1,7 @@
 """Face crops: a cache entry for each clip, and the table that points to them."""
 
 from collections.abc import Iterator
+from itertools import chain, repeat
 from pathlib import Path
 
 import pyarrow as pa
@@ -12,8 +13,16 @@ from ..base.tables import COUNT, FLAG, NUMBER, TEXT, Row, Tables, open_table, re
 from ..runtime.extractor import Extractor, Findings, Job
 from ..runtime.runner import batched
 
+BOX = pa.list_(NUMBER)
 CROPS = pa.schema(
-    {"time": NUMBER, "box": pa.list_(NUMBER), "found": FLAG, "several": FLAG, "image": pa.binary()}
+    {
+        "time": NUMBER,
+        "box": BOX,
+        "found": FLAG,
+        "several": FLAG,
+        "others": pa.list_(BOX),
+        "image": pa.binary(),
+    }
 )
 FACES = pa.schema(
     {"clip_id": TEXT, "frames": COUNT, "found": COUNT, "several": FLAG, "crops": TEXT, "warning": TEXT}
@@ -22,10 +31,10 @@ CROPS_PER_GROUP = 64
 
 
 class Faces(Extractor[float, Row, Row]):
-    """Follows one face through a video. A job is given the seconds between frames."""
+    """Crops one person's face from a video. A job is given the seconds between frames."""
 
     name = stage = "faces"
-    version = 1
+    version = 2
     sampled_as = "faces"
     schema = CROPS
 
@@ -38,24 +47,30 @@ class Faces(Extractor[float, Row, Row]):
         import torch
 
         from ..media.decode import Decoder
-        from ..media.tracker import Tracker, crop, smoothed
+        from ..media.faces.crops import crop, steadied
+        from ..media.faces.finding import find_faces, shards
+        from ..media.faces.people import choose, link
 
         cv2.setNumThreads(1)
         torch.set_num_threads(1)  # the count changes rounding, and so the crops
-        clip, params = job.clip, self.params.faces
-        decoder, tracker = Decoder(clip.file), Tracker(clip.region)
-        frames = decoder.frames(clip.start, clip.end, job.given)
-        sightings = (tracker.follow(time, image) for time, image in frames)
-        row: Row = {}
-        for seen in smoothed(sightings, params.smooth_seconds):
-            row = {"time": seen.time, "found": seen.box is not None, "several": tracker.several}
-            if seen.box is not None:
-                face = crop(seen.image, seen.box, params.margin, params.size)
-                png = cv2.imencode(".png", cv2.cvtColor(face, cv2.COLOR_RGB2BGR))[1]
-                row |= {"box": seen.box.tolist(), "image": png.tobytes()}
-            yield row
-        if decoder.damaged and not row:
+        clip, params, step = job.clip, self.params.faces, job.given
+        decoder, spans = Decoder(clip.file), shards(clip.start, clip.end, step)
+        found = [list(find_faces(decoder, span, step, clip.region, span is spans[0])) for span in spans]
+        shots = [shot for shard in found for shot in shard]
+        if decoder.damaged and not shots:
             raise BrokenClip("its video does not decode; copy or export it again")
+        person, others = choose(link(shots), step)
+        boxes = steadied({shot.time: face.box for shot, face in person.faces.items()}, params.smooth_seconds)
+        for span, shard in zip(spans, found, strict=True):
+            images = decoder.frames(*span, step) if any(shot.time in boxes for shot in shard) else iter(())
+            for shot, (_, image) in zip(shard, chain(images, repeat((0.0, None))), strict=False):
+                beside = [other.faces[shot].box.tolist() for other in others if shot in other.faces]
+                row: Row = {"time": shot.time, "found": False, "several": bool(beside), "others": beside}
+                if image is not None and shot.time in boxes:
+                    face = crop(image, boxes[shot.time], params.margin, params.size)
+                    png = cv2.imencode(".png", cv2.cvtColor(face, cv2.COLOR_RGB2BGR))[1]
+                    row |= {"found": True, "box": boxes[shot.time].tolist(), "image": png.tobytes()}
+                yield row
         findings.warning = decoder.warning
 
     def finish(self, job: Job[float], results: Iterator[Row]) -> Iterator[pa.Table]:

@@ -1,49 +1,73 @@
 """The markers of hesitancy, and how each is counted: length, hedging words, pauses and speech rate."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from ..base.provenance import WordLists
+from ..base.words import split_words
+from .lexicon import LISTED, built_in_lists
+
 MarkerValues = dict[str, float | None]
-# English, with the commonest French, since a few BAH answers are in French.
-HEDGES = {
-    "contrast": r"but|however|though|although|yet|whereas|except|despite|instead|on the other hand"
-    r"|at the same time|even if|still|mais|par contre|pourtant",
-    "uncertainty": r"maybe|perhaps|probably|possibly|might|i guess|i suppose|i think|not (?:really )?sure"
-    r"|(?:don't|do not) (?:really )?know|unsure|depends|peut-être|sais pas",
-    "fillers": r"u+h+|u+m+|e+r+m*|h+m+|a+h+|m{2,}|euh+|you know|i mean|well|let(?:'s| me) (?:see|think)",
-    "softeners": r"kind of|kinda|sort of|a (?:little )?bit|a little|somewhat|somehow|sometimes"
-    r"|or something|or whatever|just|un peu",
-    "obligation": r"should|shouldn't|ought|must|supposed to|needs? to|ha(?:ve|s|d) to|got to|gotta"
-    r"|devrais|faut",
-    "wishing": r"wish|wished|hope|hopefully|would|could|i'd|want(?:ed)? to|try|trying|tried"
-    r"|aimerais|voudrais",
-    "negation": r"no|not|never|nothing|neither|nor|cannot|\w+n't|pas|jamais",
-    "reluctance": r"guilty?|procrastinat\w+|put(?:ting)? (?:\w+ )?off|avoid\w*|hesita\w+|struggl\w+"
-    r"|lazy|afraid|difficult|hard|too (?:much|many)|stop(?:ped)?|quit|unfortunately",
-    "conviction": r"definitely|absolutely|certainly|always|of course|for sure|love"
-    r"|every (?:day|morning)|toujours",
-    "repetition": r"(\w+(?: \w+)?)[,.]* \1",
-}
-PATTERNS = {name: re.compile(rf"\b(?:{words})\b") for name, words in HEDGES.items()}
-WORD_MARKERS = ("words", *HEDGES)
+REPETITION = re.compile(r"\b(\w+(?: \w+)?)[,.]* \1\b")
+WORD_MARKERS = ("words", *LISTED, "repetition")
 PAUSE_MARKERS = ("pauses_per_minute", "paused_share", "longest_pause")
 MARKERS = (*WORD_MARKERS, "seconds", *PAUSE_MARKERS, "words_per_second")
 SHORTEST_PAUSE_SECONDS = 0.25
 
 
-def hedge_counts(text: str) -> MarkerValues:
-    plain = " ".join(text.lower().replace("\u2019", "'").split())
-    return {name: len(pattern.findall(plain)) for name, pattern in PATTERNS.items()}
+class Hedges:
+    """Counts hedging words, by the library's lists and those that were `added` to them."""
+
+    def __init__(self, added: WordLists) -> None:
+        self._lists = (built_in_lists(), added)
+        self._patterns: dict[str | None, dict[str, re.Pattern[str]]] = {}
+
+    def counts(self, text: str, language: str | None) -> MarkerValues:
+        """Count each kind. One that has no list in this language is missing, and not 0."""
+        if language not in self._patterns:
+            self._patterns[language] = self._compile(language or "")
+        plain = _plain(text)
+        spaced = " ".join(split_words(plain))
+        found = {marker: len(pattern.findall(spaced)) for marker, pattern in self._patterns[language].items()}
+        return {**dict.fromkeys(LISTED), **found, "repetition": len(REPETITION.findall(plain))}
+
+    def markers(self, text: str, language: str | None) -> MarkerValues:
+        if not text:
+            return dict.fromkeys(WORD_MARKERS)
+        return {"words": len(split_words(text)), **self.counts(text, language)}
+
+    def _compile(self, language: str) -> dict[str, re.Pattern[str]]:
+        patterns = {}
+        for marker in LISTED:
+            entries = [entry for lists in self._lists for entry in lists.get(language, {}).get(marker, [])]
+            choices = [_pattern(entry, drawn_out=marker == "fillers") for entry in sorted(entries, key=len)]
+            if choices:
+                patterns[marker] = re.compile(rf"(?<!\w)(?:{'|'.join(reversed(choices))})(?!\w)")
+        return patterns
 
 
-def word_markers(text: str) -> MarkerValues:
-    return {"words": len(text.split()), **hedge_counts(text)} if text else dict.fromkeys(WORD_MARKERS)
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).casefold().replace("\u2019", "'").split())
+
+
+def _pattern(entry: str, drawn_out: bool) -> str:
+    """Match an entry of a list. * is any letters, and each letter of a filler may repeat, as in "ummm"."""
+    parts: list[str] = []
+    for letter in " ".join(split_words(_plain(entry))):
+        if letter == "*":
+            parts.append(r"\w*")
+        elif parts and drawn_out and parts[-1] == f"{letter}+":
+            parts.insert(-1, letter)
+        else:
+            parts.append(f"{letter}+" if drawn_out and letter.isalpha() else re.escape(letter))
+    return "".join(parts)
 
 
 def timing_markers(stretches: Sequence[Mapping[str, Any]], words: float | None) -> MarkerValues:
-    """Measure pauses and rate from the first sound to the last: fumbling before them is no pause."""
+    """Measure pauses and rate from the first speech to the last: fumbling before it is no pause."""
     speaking = stretches[-1]["end"] - stretches[0]["start"] if stretches else 0
     if speaking <= 0:
         return {}

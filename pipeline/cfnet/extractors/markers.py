@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
-from ..base.provenance import Provenance
+from ..base.provenance import Provenance, read_added_words
 from ..base.tables import (
     NUMBER,
     SPANS,
@@ -19,17 +18,17 @@ from ..base.tables import (
     write_rows,
 )
 from ..runtime.extractor import Extractor, Findings, Job
-from .hesitancy import MARKERS, timing_markers, word_markers
+from .hesitancy import MARKERS, Hedges, timing_markers
 
 SOUND = pa.schema({"level_db": NUMBER, "stretches": SPANS})
 MARKERS_TABLE = pa.schema({"clip_id": TEXT} | dict.fromkeys((*MARKERS, "level_db"), NUMBER))
 
 
 class Markers(Extractor[None, Row, Row]):
-    """Caches when each clip sounds, and counts the markers from that and its words."""
+    """Caches when somebody speaks in each clip, and counts the markers from that and its words."""
 
     name = stage = "markers"
-    version = 1  # it also stands for the word lists in hesitancy.py
+    version = 2  # it also stands for the files in word_lists/
     schema = SOUND
 
     def jobs(self, tables: Tables) -> list[Job[None]]:
@@ -37,24 +36,29 @@ class Markers(Extractor[None, Row, Row]):
 
     def prepare(self, job: Job[None], findings: Findings) -> Iterator[Row]:
         from ..media.decode import Decoder
-        from ..media.loudness import HOP_SECONDS, decibels, envelope, sounding
+        from ..media.loudness import decibels, mixed_envelope, other_voices
+        from ..media.speech import find_speech
 
-        power = envelope(Decoder(job.clip.file), job.clip.start, job.clip.end)
-        changes = np.flatnonzero(np.diff(sounding(power), prepend=False, append=False))
-        edges = (job.clip.start + HOP_SECONDS * changes).reshape(-1, 2)
+        clip, decoder = job.clip, Decoder.of_voice(job.clip)
+        if not clip.channel:
+            findings.warning = other_voices(clip.sound_file, clip.track, clip.start, clip.end)
+        power = mixed_envelope(decoder, clip.start, clip.end)
         yield {
-            "level_db": round(float(decibels(power.mean())), 1),
-            "stretches": [{"start": start, "end": end} for start, end in edges.tolist()],
+            "level_db": round(float(decibels(power.sum() / max(1, len(power)))), 1),
+            "stretches": [
+                {"start": start, "end": end} for start, end in find_speech(decoder, clip.start, clip.end)
+            ],
         }
 
     def finish(self, job: Job[None], results: Iterator[Row]) -> Iterator[pa.Table]:
         yield pa.Table.from_pylist(list(results), SOUND)
 
     def write_table(self, tables: Tables, entries: dict[str, Path], provenance: Provenance) -> None:
-        rows = []
+        provenance.added_words = read_added_words(tables.added_words)
+        hedges, rows = Hedges(provenance.added_words), []
         for clip, transcript in read_spoken_clips(tables.media, tables.transcripts):
             row: Row = {"clip_id": clip.clip_id, "seconds": clip.duration or None}
-            row |= word_markers(transcript.text)
+            row |= hedges.markers(transcript.text, transcript.language)
             stretches = transcript.chunks  # timed words stand in for sound that is missing
             if clip.clip_id in entries:
                 (sound,) = read_rows(entries[clip.clip_id])

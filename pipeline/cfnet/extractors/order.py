@@ -12,7 +12,8 @@ from .text import Text
 from .visual import Visual
 from .words import Words
 
-EXTRACTORS: tuple[type[AnyExtractor], ...] = (Faces, Visual, Audio, Words, Text, Markers)
+# Words come first, so that a corpus in another language is refused before hours are spent on its faces.
+EXTRACTORS: tuple[type[AnyExtractor], ...] = (Words, Text, Markers, Faces, Visual, Audio)
 
 
 def extract_all(params: ExtractionParams, tables: Tables) -> None:

@@ -82,4 +82,6 @@ def summary(rows: list[Row]) -> str:
     minutes = sum(row["duration"] or 0 for row in rows) / 60
     found = ", ".join(f"{kind}: {count}" for kind, count in problem_counts(rows).items()) or "no problems"
     left_out = [f"left out: {row['clip_id']} {row['problem']}" for row in rows if row["left_out"]]
+    if any(row["several_faces"] for row in rows):
+        found += ". `cfnet faces` shows whose face was used"
     return listed(f"{len(rows)} clips, {minutes:.1f} minutes; {found}", left_out)

@@ -29,7 +29,7 @@ class Visual(Embedding[float, Frame, Frame]):
     """Embeds the crops of `Faces`. A job is given what that one's is."""
 
     name, stage = "visual", "embed_visual"
-    version = 1
+    version = 2
     sampled_as = "faces"
 
     @classmethod
@@ -49,6 +49,10 @@ class Visual(Embedding[float, Frame, Frame]):
         with_face = {row["clip_id"] for row in read_rows(tables.faces) if row["found"]}
         clips = [clip for clip in read_media(tables.media) if clip.clip_id in with_face]
         return [self.job(clip, self.step(self.params, clip)) for clip in clips]
+
+    def trial(self, encoder: Any) -> Any:
+        size = self.params.faces.size
+        return encoder.embed([np.random.default_rng(0).integers(0, 256, (size, size, 3), np.uint8)])
 
     def prepare(self, job: Job[float], findings: Findings) -> Iterator[Frame]:
         import cv2

@@ -1,14 +1,20 @@
 """New clips through the pipeline's own extraction and scoring, with a saved model's settings."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ..base.errors import UserError, listed, say
-from ..base.provenance import write_backbone
-from ..base.tables import Media, Row, Tables, Transcript
+from ..base.files import write_json
+from ..base.languages import ENGLISH
+from ..base.machine import cache_folder
+from ..base.provenance import Backbone, write_backbone
+from ..base.tables import Media, Row, Tables, Transcript, read_rows
 from ..base.version import __version__
 from ..corpus.clip import Clip
 from ..corpus.manifest import Manifest
-from ..extractors.backbones.pinning import needed_kinds, restore
+from ..extractors.backbones.checks import check_languages
+from ..extractors.backbones.hub import files_of
+from ..extractors.backbones.pinning import needs_of, restore
 from ..extractors.order import EXTRACTORS, extract_all
 from ..model.dataset import open_dataset
 from ..model.saved import SavedModel, model_code_digest
@@ -23,6 +29,10 @@ from .scorer import Scorer, check_plugins
 SYNTHETIC_NOTE = (
     "This model was trained on the synthetic sample: its predictions say nothing about real people."
 )
+WHISPER_NOTE = (
+    "This model learned from typed transcripts, but is given Whisper's, which drop most fillers and false "
+    "starts. It may find less A/H than there is. Supply the words with --transcript, or in a clips.csv."
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,7 @@ class Prediction:
     row: Row
     media: Media
     transcript: Transcript
+    crops: Path | None  # their cache entry, if a face was found
 
 
 def predict_clips(clips: list[Clip], model: SavedModel) -> list[Prediction]:
@@ -42,10 +53,21 @@ def predict_clips(clips: list[Clip], model: SavedModel) -> list[Prediction]:
         _write_backbones(model, tables)
         extract_all(model.extraction, tables)
         sum_speakers(tables, model.extraction.normalise)
+        crops = {
+            row["clip_id"]: cache_folder() / row["crops"] for row in read_rows(tables.faces) if row["found"]
+        }
         with open_dataset(tables) as data:
             scorer = Scorer(model, data, cut_into_parts(model, data, timed=data.media))
             rows = explained(scorer, prediction_rows(scorer, scorer.clip_probabilities()))
-    return [Prediction(row, data.media[row["clip_id"]], data.transcripts[row["clip_id"]]) for row in rows]
+    by_whisper = any(
+        clip.words and data.transcripts[clip.clip_id].origin == "whisper" for clip in scorer.clips
+    )
+    if by_whisper and (model.supplied_share or 0) > 0.5:
+        say(WHISPER_NOTE)
+    by_id = {row["clip_id"]: row for row in rows}
+    return [
+        Prediction(row, data.media[key], data.transcripts[key], crops.get(key)) for key, row in by_id.items()
+    ]
 
 
 def _notes_on(model: SavedModel) -> list[str]:
@@ -73,13 +95,24 @@ def _write_manifest(clips: list[Clip], model: SavedModel, tables: Tables) -> Non
     for number, clip in enumerate(manifest.media):
         if len(piece_spans(clip.start, clip.end, model)) > 1:
             manifest.media[number] = replace(clip, thinned=False)
-    manifest.write(tables)
+    manifest.write(tables, usual_language=(model.languages or [ENGLISH])[0])
 
 
 def _write_backbones(model: SavedModel, tables: Tables) -> None:
     """Pin the model's own backbones. One without a commit is skipped, which spares what it does not read."""
-    needed = needed_kinds(tables)
+    needs, reads_text = needs_of(tables, model.extraction.transcribe), "text" in model.widths
     for kind, backbone in model.extraction.backbones.items():
-        modality = "text" if kind == "transcribe" else kind
-        wanted = needed[kind] and modality in model.widths
-        write_backbone(tables.backbone(kind), restore(backbone) if wanted else replace(backbone, commit=None))
+        is_read = reads_text if kind == "transcribe" else kind in model.widths
+        aligners = {
+            language: _restored(aligner, reads_text and language in needs.aligners)
+            for language, aligner in backbone.aligners.items()
+        }
+        pinned = _restored(backbone, is_read and needs.kinds[kind])
+        write_backbone(tables.backbone(kind), replace(pinned, aligners=aligners))
+        if kind == "transcribe" and pinned.commit:
+            check_languages(pinned.model, files_of(pinned), needs.given_to_whisper)
+    write_json(tables.added_words, model.extraction.added_words)
+
+
+def _restored(backbone: Backbone, wanted: bool) -> Backbone:
+    return restore(backbone) if wanted else replace(backbone, commit=None)

@@ -17,7 +17,7 @@ from ..model.network import CFNet, network_logits
 from ..model.saved import SavedModel
 from ..model.speakers import Speakers
 from ..model.windows import ByClip, Parts
-from ..runtime.device import choose_device
+from ..runtime.device import network_device
 from .timelines import Stretch, by_second, stretches
 
 
@@ -39,7 +39,7 @@ class Scorer:
         check_plugins(model)
         self.model, self.data, self.parts = model, data, parts
         self.clips = list(parts.pieces)
-        device, speakers = choose_device(), _speakers_by_piece(data, parts.pieces)
+        device, speakers = network_device(), _speakers_by_piece(data, parts.pieces)
         self._batchers = [Batcher(data.streams, speakers, fit.means, device) for fit in model.fits]
         architecture = Architecture.of(model.params, model.widths)
         self._networks = []

@@ -36,5 +36,10 @@ def default_stream(container: InputContainer, kind: Literal["video", "audio"]) -
     )
 
 
+def audio_tracks(container: InputContainer) -> list[Any]:
+    """List the audio streams, which users count from 1."""
+    return [stream for stream in container.streams.audio if stream.codec_context]
+
+
 def clock_origin(container: InputContainer) -> float:
     return (container.start_time or 0) / av.time_base

@@ -9,8 +9,11 @@ from typing import Any, Literal
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
-from .container import clock_origin, default_stream, open_recording
+from ..base.tables import Media
+from .container import audio_tracks, clock_origin, default_stream, open_recording
+from .picture import glimpse_of, picture_of
 
 SAMPLE_RATE = 16_000
 # Some containers seek past their target, so each try starts earlier. The last reads through.
@@ -18,14 +21,20 @@ SEEK_BACK_SECONDS = (0.0, 2.0, 16.0, 128.0, math.inf)
 AUDIO_WARM_UP_SECONDS = 0.3  # audio decoders and resamplers need some past to settle
 AUDIO_DRIFT_SECONDS = 0.05
 EARLY_SECONDS = 1e-3  # timestamps are often rounded to milliseconds
+BLOCK_SECONDS = 64
+OPPOSED = -0.5  # the correlation below which a channel counts as wired the wrong way round
 
 
 class Decoder:
-    """Reads one recording, skipping damaged packets and counting them."""
+    """Reads one recording, skipping damaged packets and counting them. Tracks and channels count from 1."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, track: int | None = None, channel: int | None = None) -> None:
+        self.path, self.track, self.channel = path, track, channel
         self.damaged = 0
+
+    @classmethod
+    def of_voice(cls, clip: Media) -> "Decoder":
+        return cls(clip.sound_file, clip.track, clip.channel)
 
     @property
     def warning(self) -> str | None:
@@ -33,6 +42,25 @@ class Decoder:
 
     def frames(self, start: float, end: float, step: float) -> Iterator[tuple[float, np.ndarray]]:
         """Yield the first frame in each `step` seconds of the span: upright, undistorted uint8 RGB."""
+        for time, _, image in self._sampled(start, end, step):
+            if image is not None:
+                yield time, image
+
+    def frames_and_glimpses(
+        self, start: float, end: float, step: float
+    ) -> Iterator[tuple[float, np.ndarray, list[np.ndarray]]]:
+        """Yield `frames`, each with a small copy of every frame from the sampled one before to itself."""
+        glimpses, reformatter = [], VideoReformatter()
+        for time, frame, image in self._sampled(start, end, step):
+            glimpses.append(glimpse_of(frame, reformatter))
+            if image is not None:
+                yield time, image, glimpses
+                glimpses = glimpses[-1:]
+
+    def _sampled(
+        self, start: float, end: float, step: float
+    ) -> Iterator[tuple[float, Any, np.ndarray | None]]:
+        """Yield every frame of the span, with its picture if it is the first of its step."""
         due = 0
         for time, frame, stream in self._decoded("video", start):
             if time + EARLY_SECONDS >= end:
@@ -40,13 +68,20 @@ class Decoder:
             slot = math.floor((time + EARLY_SECONDS - start) / step)
             if slot >= due:
                 due = slot + 1
-                width = round(frame.width * (stream.sample_aspect_ratio or 1))
-                image = frame.to_ndarray(width=width, height=frame.height, format="rgb24")
-                yield max(time, start), np.ascontiguousarray(np.rot90(image, round(frame.rotation / 90)))
+                yield max(time, start), frame, picture_of(frame, stream.sample_aspect_ratio or 1)
+            elif due:
+                yield time, frame, None
 
     def samples(self, start: float, end: float) -> tuple[float, np.ndarray]:
         """Give the time of the span's first sample, and its mono samples. Gaps hold silence."""
-        samples = np.zeros(round((end - start) * SAMPLE_RATE), np.float32)
+        first, channels = self.channels(start, end)
+        if self.channel:
+            return first, np.ascontiguousarray(channels[:, min(self.channel, channels.shape[1]) - 1])
+        return first, _mixed(channels)
+
+    def channels(self, start: float, end: float) -> tuple[float, np.ndarray]:
+        """Give the time of the span's first sample, and all of them as [sample, channel]."""
+        samples = np.zeros((round((end - start) * SAMPLE_RATE), 1), np.float32)
         first, last = len(samples), 0
         for time, block in self._resampled(start - AUDIO_WARM_UP_SECONDS):
             at = round((time - start) * SAMPLE_RATE)
@@ -54,19 +89,27 @@ class Decoder:
                 break
             low, high = max(at, 0), min(at + len(block), len(samples))
             if low < high:
-                samples[low:high] = block[low - at : high - at]
+                width = max(samples.shape[1], block.shape[1])  # it may change midway
+                samples = _widened(samples, width)
+                samples[low:high] = _widened(block[low - at : high - at], width)
                 first, last = min(first, low), max(last, high)
         return start + first / SAMPLE_RATE, np.nan_to_num(samples[first:last], posinf=0, neginf=0)
 
+    def blocks(self, start: float, end: float, mixed: bool = True) -> Iterator[tuple[float, np.ndarray]]:
+        """Yield a long span's `samples`, or else its `channels`, a part at a time."""
+        read = self.samples if mixed else self.channels
+        for low in np.arange(start, end, BLOCK_SECONDS).tolist():
+            yield read(low, min(low + BLOCK_SECONDS, end))
+
     def _resampled(self, start: float) -> Iterator[tuple[float, np.ndarray]]:
-        """Yield timed blocks of samples. The resampler starts afresh at a gap or a change of format."""
+        """Yield timed blocks of [sample, channel]. The resampler starts afresh at a gap or a new format."""
         resampler, layout, clock, expected = None, None, 0.0, 0.0
         for time, frame, _ in chain(self._decoded("audio", start), [(math.inf, None, None)]):
             now = frame and (frame.format.name, frame.layout.name, frame.sample_rate)
             restart = now != layout or abs(time - expected) > AUDIO_DRIFT_SECONDS
             if restart and resampler:
                 for block in resampler.resample(None):
-                    yield clock, _mono(block)
+                    yield clock, block.to_ndarray().reshape(block.samples, -1)
                     clock += block.samples / SAMPLE_RATE
             if frame is None:
                 return
@@ -76,7 +119,7 @@ class Decoder:
             expected += frame.samples / frame.sample_rate
             frame.pts = None
             for block in resampler.resample(frame):
-                yield clock, _mono(block)
+                yield clock, block.to_ndarray().reshape(block.samples, -1)
                 clock += block.samples / SAMPLE_RATE
 
     def _decoded(self, kind: Literal["video", "audio"], start: float) -> Iterator[tuple[float, Any, Any]]:
@@ -84,6 +127,8 @@ class Decoder:
         for back in SEEK_BACK_SECONDS:
             with open_recording(self.path) as container:
                 stream, origin = default_stream(container, kind), clock_origin(container)
+                if kind == "audio" and self.track:
+                    stream = audio_tracks(container)[self.track - 1]
                 stream.codec_context.thread_count = 1  # the cores are shared out by clip
                 ready = start - back <= 0
                 if not ready:
@@ -115,6 +160,17 @@ class Decoder:
                         self.damaged += 1
 
 
-def _mono(block: av.AudioFrame) -> np.ndarray:
-    mono: np.ndarray = block.to_ndarray().reshape(block.samples, -1).mean(axis=1)
-    return mono
+def _widened(samples: np.ndarray, width: int) -> np.ndarray:
+    """Repeat the channels until there are `width` of them."""
+    return samples if samples.shape[1] == width else samples[:, np.arange(width) % samples.shape[1]]
+
+
+def _mixed(channels: np.ndarray) -> np.ndarray:
+    """Average the channels, first turning over any that would cancel the loudest."""
+    if channels.shape[1] == 1:
+        return channels[:, 0]
+    products = (channels.T @ channels).astype(float)
+    energy = products.diagonal()
+    loudest = energy.argmax()
+    signs = np.where(products[loudest] < OPPOSED * np.sqrt(energy * energy[loudest]), -1, 1)
+    return np.asarray(channels @ (signs * signs[0] / len(signs)).astype(np.float32))

@@ -1,52 +1,84 @@
-"""When a clip is loud and when it is quiet."""
+"""How loud a recording is, and whether its tracks or channels carry different people."""
 
-import math
+from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 
+from .container import audio_tracks, open_recording
 from .decode import SAMPLE_RATE, Decoder
 
-HOP_SECONDS = 0.02
-BLOCK_SECONDS = 60
+HOP_SECONDS = 0.1
 SILENCE_DB = -100.0
 QUIETEST_SOUND_DB = -65.0
-ABOVE_NOISE_DB = 8.0
-BELOW_PEAK_DB = 30.0
+ABOVE_NOISE_DB = 10.0
+BELOW_PEAK_DB = 20.0
+APART_DB = 12.0  # one voice in two microphones differs by less than this from moment to moment
+APART_SECONDS, APART_SHARE = 0.3, 0.03
 
 
-def envelope(decoder: Decoder, start: float, end: float) -> np.ndarray:
-    """Measure the mean power in each hop of the span."""
+def envelope(samples: np.ndarray) -> np.ndarray:
+    """Measure the power in each hop, of each channel if there are several."""
     hop = round(HOP_SECONDS * SAMPLE_RATE)
-    power = np.zeros(math.ceil((end - start) / HOP_SECONDS) + 1)
-    for block_start in np.arange(start, end, BLOCK_SECONDS):
-        first, samples = decoder.samples(block_start, min(block_start + BLOCK_SECONDS, end))
-        hops = samples[: len(samples) // hop * hop].reshape(-1, hop).var(axis=1)
-        at = round((first - start) / HOP_SECONDS)
-        power[at : at + len(hops)] = hops
-    return power[:-1]
+    hops = len(samples) // hop
+    return samples[: hops * hop].reshape(hops, hop, *samples.shape[1:]).var(axis=1)
 
 
 def decibels(power: np.ndarray) -> np.ndarray:
     return np.asarray(10 * np.log10(np.maximum(power, 10 ** (SILENCE_DB / 10))))
 
 
-def sounding(power: np.ndarray) -> np.ndarray:
-    """Mark the hops that stand out from the clip's own background. A steady hum has none."""
-    level = decibels(power)
-    # Nothing at all is a gap in the stream, and says nothing about the background.
-    heard = level[level > SILENCE_DB]
-    if not len(heard):
-        return np.zeros(len(power), bool)
-    noise, peak = np.percentile(heard, [5, 99])
-    return np.asarray(level > max(QUIETEST_SOUND_DB, noise + ABOVE_NOISE_DB, peak - BELOW_PEAK_DB))
+def mixed_envelope(decoder: Decoder, start: float, end: float) -> np.ndarray:
+    blocks = [envelope(samples) for _, samples in decoder.blocks(start, end)]
+    return np.concatenate([np.zeros(0), *blocks])
 
 
-def cut_at_pauses(power: np.ndarray, longest_seconds: float) -> list[tuple[int, int]]:
-    """Cut the clip into ranges of hops, each at the quietest moment of its last third."""
-    longest, around = round(longest_seconds / HOP_SECONDS), round(0.4 / HOP_SECONDS)
-    cuts = [0]
-    while len(power) - cuts[-1] > longest:
-        low = cuts[-1] + longest * 2 // 3
-        loudness = np.convolve(power[low : cuts[-1] + longest], np.ones(around), "valid")
-        cuts.append(low + int(loudness.argmin()) + around // 2)
-    return list(zip(cuts, [*cuts[1:], len(power)], strict=True))
+def other_voices(path: Path, track: int | None, start: float, end: float) -> str | None:
+    """Say so, if a recording holds sounds apart from each other and none of them was chosen."""
+    with open_recording(path) as container:
+        widths = [stream.codec_context.layout.nb_channels for stream in audio_tracks(container)]
+    if track is None and len(widths) > 1:
+        tracks = [
+            _levels(Decoder(path, number), start, end).max(axis=0) for number in range(1, len(widths) + 1)
+        ]
+        heard = _levels(Decoder(path), start, end).max(axis=0)
+        if any(_apart(heard, other) or (_loud(other).any() and _apart(other, heard)) for other in tracks):
+            return (
+                f"several audio tracks: the default one of {len(widths)} was used, and they differ. "
+                "Name the participant's, such as track:2, in the audio column or --audio"
+            )
+    if max(widths, default=0) > 1:
+        channels = [each for each in _levels(Decoder(path, track), start, end) if _loud(each).any()]
+        if any(_apart(*pair) for pair in permutations(channels, 2)):
+            return (
+                "different channels: they were mixed, and may carry different people. "
+                "Name the participant's, such as channel:1, in the audio column or --audio"
+            )
+    return None
+
+
+def _levels(decoder: Decoder, start: float, end: float) -> np.ndarray:
+    """Give each channel's level in each hop of the span, as [channel, hop]."""
+    blocks = [(first, envelope(samples)) for first, samples in decoder.blocks(start, end, mixed=False)]
+    width = max((power.shape[1] for _, power in blocks), default=1)
+    levels = np.full((width, round((end - start) / HOP_SECONDS) + 2), SILENCE_DB)
+    for first, power in blocks:
+        at = round((first - start) / HOP_SECONDS)
+        levels[: power.shape[1], at : at + len(power)] = decibels(power).T
+    return levels
+
+
+def _loud(level: np.ndarray) -> np.ndarray:
+    """Mark the hops that stand out from a sound's own background. A steady hum has none."""
+    noise = np.percentile(level[:-2], 5) if len(level) > 2 else 0.0
+    return np.asarray(level > max(QUIETEST_SOUND_DB, noise + ABOVE_NOISE_DB, level.max() - BELOW_PEAK_DB))
+
+
+def _apart(one: np.ndarray, other: np.ndarray) -> bool:
+    """Tell whether `other` is at times far louder than it would be if it were a copy of `one`."""
+    theirs, ours = _loud(other), _loud(one)
+    if not ours.any():
+        return bool(theirs.any())
+    as_a_copy = np.percentile((other - one)[ours], 25)
+    hops = np.sum(theirs & (other - one > as_a_copy + APART_DB))
+    return bool(hops >= max(round(APART_SECONDS / HOP_SECONDS), APART_SHARE * theirs.sum()))

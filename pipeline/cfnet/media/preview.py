@@ -9,20 +9,23 @@ import cv2
 import numpy as np
 
 from ..base.tables import Media
-from .container import clock_origin, default_stream, open_recording
+from .container import audio_tracks, clock_origin, default_stream, open_recording
 from .decode import SAMPLE_RATE, Decoder
 
-BROWSER_SUFFIXES = {".mp4", ".m4a", ".m4v", ".webm", ".ogg", ".opus", ".wav", ".flac", ".mp3"}
+# Not .mp3, whose length and places a browser only guesses.
+BROWSER_SUFFIXES = {".mp4", ".m4a", ".m4v", ".webm", ".ogg", ".opus", ".wav", ".flac"}
 BROWSER_CODECS = {"h264", "vp8", "vp9", "av1", "aac", "mp3", "opus", "vorbis", "flac", "pcm_s16le"}
 FPS, LONG_SIDE, BLOCK_SECONDS = 25, 640, 20
 
 
-def plays_in_browser(file: Path) -> bool:
-    with open_recording(file) as container:
+def plays_in_browser(clip: Media) -> bool:
+    """Tell whether a browser, given the recording itself, plays what the model saw and heard."""
+    with open_recording(clip.file) as container:
         streams = filter(None, (default_stream(container, "video"), default_stream(container, "audio")))
         known = all(stream.codec_context.codec.canonical_name in BROWSER_CODECS for stream in streams)
         seekable = bool(container.duration) and abs(clock_origin(container)) < 0.1
-        return known and seekable and file.suffix.lower() in BROWSER_SUFFIXES
+        one_voice = len(audio_tracks(container)) <= 1 and not clip.has_chosen_voice
+        return known and seekable and one_voice and clip.file.suffix.lower() in BROWSER_SUFFIXES
 
 
 def write_preview(path: Path, clip: Media) -> None:
@@ -40,7 +43,7 @@ def write_preview(path: Path, clip: Media) -> None:
             tracks.append((video, _pictures(decoder, clip, video)))
         if clip.has_audio:
             audio = container.add_stream("aac", SAMPLE_RATE, layout="mono")
-            tracks.append((audio, _sounds(decoder, clip, audio)))
+            tracks.append((audio, _sounds(Decoder.of_voice(clip), clip, audio)))
         for _, stream, frame in merge(*(frames for _, frames in tracks), key=lambda each: each[0]):
             container.mux(stream.encode(frame))
         for stream, _ in tracks:

@@ -2,17 +2,19 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from ..base.errors import BrokenClip
-from ..base.files import digest_of, file_digest, write_json
-from ..base.machine import cache_folder
+from ..base.files import write_json
+from ..runtime.digests import memo_of, recording_digest
 
 MAX_HOURS = 4
 MAX_PIXELS = 8192 * 4320
+BARE_STREAMS = ("mp3", "aac", "ac3", "eac3")
 SAMPLE_TAG = "cfnet synthetic sample"
-PROBE_VERSION = 1
+PROBE_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -21,27 +23,24 @@ class Recording:
     duration: float = 0.0
     has_video: bool = False
     has_audio: bool = False
+    channels: list[int] = field(default_factory=list)  # how many, in each audio track
+    default_track: int = 1
     synthetic: bool = False
     warning: str | None = None
     failure: str | None = None
     refusal: str | None = None
 
 
-def probes_folder() -> Path:
-    return cache_folder() / "recordings"
-
-
 def probe(path: Path) -> Recording:
     """Describe a recording. One that cannot be used has a `failure` or a `refusal`, and no digest."""
     try:
-        stat = path.stat()
-        memo = probes_folder() / digest_of(PROBE_VERSION, str(path.resolve()), stat.st_size, stat.st_mtime_ns)
+        memo = memo_of(path, PROBE_VERSION)
         with suppress(OSError, ValueError, TypeError):
             return Recording(**json.loads(memo.read_bytes()))
         recording = _inspect(path)
         if recording.refusal:
             return recording
-        recording = replace(recording, digest=file_digest(path))
+        recording = replace(recording, digest=recording_digest(path))
     except BrokenClip as error:
         return Recording(failure=str(error))
     except OSError as error:
@@ -54,7 +53,7 @@ def _inspect(path: Path) -> Recording:
     """Time the packets themselves: headers give no duration, or a wrong one, too often."""
     import av  # only here, since an unchanged corpus is never opened
 
-    from .container import clock_origin, default_stream, open_recording
+    from .container import audio_tracks, clock_origin, default_stream, open_recording
 
     with open_recording(path) as container:
         video, audio = default_stream(container, "video"), default_stream(container, "audio")
@@ -76,11 +75,21 @@ def _inspect(path: Path) -> Recording:
         if duration <= 0:
             raise BrokenClip("holds no video or audio; copy or export it again")
         declared = (container.duration or 0) / av.time_base
-        short = declared - origin > duration * 1.02 + 0.5
+        short = declared - origin > duration * 1.02 + 0.5 and not _length_is_a_guess(container)
+        tracks = audio_tracks(container)
         return Recording(
             duration=round(duration, 6),
             has_video="video" in seen,
             has_audio="audio" in seen,
+            channels=[track.codec_context.layout.nb_channels for track in tracks],
+            default_track=tracks.index(audio) + 1 if audio else 1,
             synthetic=container.metadata.get("comment") == SAMPLE_TAG,
             warning=f"cut short: holds {duration:.1f} s of the {declared:.1f} s declared" if short else None,
         )
+
+
+def _length_is_a_guess(container: Any) -> bool:
+    """Tell whether FFmpeg found no length in the header, and divided the size by the first bit rate."""
+    bit_rate = sum(stream.bit_rate or 0 for stream in container.streams.audio)
+    guess = 8 * container.size / bit_rate if bit_rate else 0
+    return container.format.name in BARE_STREAMS and container.duration / 1e6 <= guess * 1.01

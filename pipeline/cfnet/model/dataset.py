@@ -9,8 +9,9 @@ import numpy as np
 
 from ..base.features import read_clips
 from ..base.params import MODALITIES, STREAMS
+from ..base.provenance import read_provenance
 from ..base.tables import Tables, identity, read_media, read_transcripts, rows_by_clip
-from ..extractors.hesitancy import MARKERS, PAUSE_MARKERS, WORD_MARKERS, MarkerValues
+from ..extractors.hesitancy import MARKERS, PAUSE_MARKERS, WORD_MARKERS, Hedges, MarkerValues
 from ..runtime.scratch import scratch_folder
 from .speakers import read_speakers
 from .streams import Stream
@@ -34,6 +35,7 @@ class Example:
     steps: dict[str, range] = field(default_factory=dict)  # rows of each stream that it has
     text: np.ndarray | None = None
     words: str = ""
+    language: str | None = None
     markers: MarkerValues = field(default_factory=dict)
     prompt: str | None = None
     label: int | None = None
@@ -76,6 +78,7 @@ class Dataset:
         }
         texts = {clip_id: steps[0] for clip_id, _, steps in read_clips(tables.features("text"))}
         markers = rows_by_clip(tables.markers)
+        self.hedges = Hedges(read_provenance(tables.markers).added_words)
         self.examples = [
             self._example(clip_id, texts.get(clip_id), markers[clip_id])
             for clip_id, row in self.labels.items()
@@ -87,6 +90,8 @@ class Dataset:
 
     def _example(self, clip_id: str, text: np.ndarray | None, markers: MarkerValues) -> Example:
         clip, transcript, labels = self.media[clip_id], self.transcripts[clip_id], self.labels[clip_id]
+        if text is None:  # words that the encoder does not read are missing, to the markers as well
+            markers = markers | dict.fromkeys(MARKERS_OF["text"])
         return Example(
             clip_id=clip_id,
             identity=identity(clip, transcript),
@@ -94,7 +99,8 @@ class Dataset:
             end=clip.end,
             steps={name: each.rows[clip_id] for name, each in self.streams.items() if clip_id in each.rows},
             text=text,
-            words=transcript.text,
+            words="" if text is None else transcript.text,
+            language=transcript.language,
             markers={name: markers[name] for name in MARKERS},
             **{key: labels[key] for key in ("speaker", "prompt", "label", "certainty", "split")},
         )

@@ -1,5 +1,6 @@
 """Training a whole model: a fit for each fold, and in each fit a member for each seed."""
 
+from collections import Counter
 from functools import partial
 from statistics import median
 
@@ -11,7 +12,7 @@ from ..base.provenance import read_extraction
 from ..base.tables import Tables
 from ..base.version import __version__
 from ..corpus.checks import check_trainable
-from ..runtime.device import choose_device
+from ..runtime.device import described, network_device
 from ..runtime.workers import local_workers, share_cores
 from .architecture import Architecture
 from .batches import Batcher
@@ -26,6 +27,7 @@ def train_model(tables: Tables, params: ModelParams, train: TrainParams) -> Save
     with open_dataset(tables, labelled_only=True) as data:
         architecture = Architecture.of(params, _widths(data, params, train))
         say(f"Training {params.name} on {', '.join(architecture.widths)}")
+        say(f"train: in fp32 on {described(network_device())}")
         examples = data.usable(architecture.widths)
         check_trainable([(example.split, example.label) for example in examples], train)
         folds = make_folds(examples, train)
@@ -37,6 +39,7 @@ def train_model(tables: Tables, params: ModelParams, train: TrainParams) -> Save
         say(f"seed {member.seed}: kept {kept}, after {len(member.history)} epochs")
     fitted = {example for fold in folds for example in fold.fitted}
     seconds = [example.end - example.start for example in fitted if example.end] or [0.0]
+    read = [data.transcripts[each.clip_id] for each in examples if each in fitted and each.words]
     return SavedModel(
         cfnet_version=__version__,
         code_digest=code_digest,
@@ -47,6 +50,10 @@ def train_model(tables: Tables, params: ModelParams, train: TrainParams) -> Save
         widths=architecture.widths,
         synthetic=any(data.media[example.clip_id].synthetic for example in fitted),
         speakers=len({example.speaker for example in fitted}),
+        languages=[
+            language for language, _ in Counter(each.language for each in read).most_common() if language
+        ],
+        supplied_share=sum(each.origin == "supplied" for each in read) / max(1, len(read)),
         typical_seconds=median(seconds),
         longest_seconds=max(seconds),
         fits=list(fits),
@@ -84,7 +91,7 @@ def _start_fit(
     anchor, out_of_fold = architecture.kind().fit_anchor(fold.fitted, architecture.widths)
     if anchor:
         fit.terms, fit.prompts, fit.anchor_arrays = anchor.terms, anchor.prompts, anchor.arrays
-    batcher = Batcher(data.streams, data.speakers, fit.means, choose_device())
+    batcher = Batcher(data.streams, data.speakers, fit.means, network_device())
     logits = AnchorLogits(out_of_fold, fit.anchor_logits(fold.stopping))
     return fit, Trainer(architecture, train, batcher, fold, logits)
 
@@ -92,7 +99,7 @@ def _start_fit(
 def _train_members(trainers: list[Trainer], seeds: range) -> list[Member]:
     """Train each seed of each fold on a core of its own, which is much faster than splitting each."""
     tasks = [partial(trainer.train, seed) for trainer in trainers for seed in seeds]
-    workers, threads = share_cores(len(tasks), accelerated=choose_device().type != "cpu")
+    workers, threads = share_cores(len(tasks), accelerated=network_device().type != "cpu")
     if workers == 1:
         return [task() for task in tasks]
     with local_workers(workers, threads) as submit:

@@ -21,7 +21,7 @@ from .anchor import Anchor
 from .dataset import Example
 
 FORMAT = "cfnet model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DESCRIPTION, WEIGHTS, CARD = "model.json", "weights.safetensors", "README.md"
 Arrays = dict[str, np.ndarray]
 
@@ -69,6 +69,9 @@ class SavedModel(Stored):
     widths: dict[str, int]
     synthetic: bool
     speakers: int
+    # Of the fitted clips that have words. None in a model that is older than these records.
+    languages: list[str] | None  # the commonest first
+    supplied_share: float | None  # the rest are Whisper's
     typical_seconds: float
     longest_seconds: float
     fits: list[Fit]

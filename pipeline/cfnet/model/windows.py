@@ -6,8 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..base.tables import Chunk
-from ..extractors.hesitancy import hedge_counts, word_markers
+from ..base.words import Chunk, join_words
 from .dataset import Dataset, Example
 from .saved import SavedModel
 
@@ -42,17 +41,9 @@ def piece_spans(start: float, end: float, model: SavedModel) -> list[Span]:
     return list(pairwise(np.linspace(start, end, count + 1).tolist()))
 
 
-def words_between(chunks: list[Chunk], start: float, end: float) -> str:
-    """Give the words of a span, taking each chunk's to be evenly spread over it."""
-    words = []
-    for chunk in chunks:
-        if chunk["start"] < end and chunk["end"] >= start:
-            spoken = chunk["text"].split()
-            seconds_each = (chunk["end"] - chunk["start"]) / max(1, len(spoken))
-            for place, word in enumerate(spoken):
-                if start <= chunk["start"] + (place + 0.5) * seconds_each < end:
-                    words.append(word)
-    return " ".join(words)
+def words_between(words: list[Chunk], start: float, end: float) -> str:
+    """Give the words whose middle lies in a span."""
+    return join_words(word["text"] for word in words if start <= (word["start"] + word["end"]) / 2 < end)
 
 
 def cut(data: Dataset, clip: Example, spans: list[Span], as_clips: bool) -> list[Example]:
@@ -64,16 +55,16 @@ def cut(data: Dataset, clip: Example, spans: list[Span], as_clips: bool) -> list
     """
     if len(spans) == 1:
         return [clip]
-    chunks = data.transcripts[clip.clip_id].chunks if clip.text is not None else []
+    timed = data.transcripts[clip.clip_id].words if clip.text is not None else []
     parts = []
     for start, end in spans:
         rows = {name: data.streams[name].between(clip.clip_id, start, end) for name in clip.steps}
         part = replace(clip, start=start, end=end, steps={name: each for name, each in rows.items() if each})
         if as_clips:
             part = replace(part, markers=part.markers | {"seconds": end - start})
-        if chunks:
-            words = words_between(chunks, start, end)
-            recounted = word_markers(words) if as_clips else hedge_counts(words)
+        if timed:
+            words = words_between(timed, start, end)
+            recounted = (data.hedges.markers if as_clips else data.hedges.counts)(words, clip.language)
             part = replace(part, words=words, text=None, markers=part.markers | recounted)
         parts.append(part)
     return parts

@@ -21,6 +21,11 @@ def clip_folder(identity: str) -> Path:
     return cache_folder() / "clips" / identity
 
 
+def sheets_folder() -> Path:
+    """Name the folder of contact sheets, which may show anybody and are drawn afresh on request."""
+    return cache_folder() / "sheets"
+
+
 def clip_files() -> list[Path]:
     """List every clip's entries, and those that are half written."""
     return sorted((cache_folder() / "clips").glob(f"{IDENTITY_PATTERN}/*.parquet*"))

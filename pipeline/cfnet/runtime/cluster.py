@@ -1,7 +1,10 @@
 """Workers on a Dask cluster."""
 
+import logging
 import pickle
+import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,6 +15,7 @@ from ..base.version import PACKAGE
 from .workers import Submit
 
 CONNECT_SECONDS = 10
+LEAST_MEMORY_LIMIT = 4e9  # Dask pauses a worker at 80% of its limit, and Whisper takes 2.5 GB
 
 
 @contextmanager
@@ -19,6 +23,8 @@ def cluster_workers(address: str, digest: str) -> Iterator[Submit]:
     """Yield a function that submits a task. `digest` names the code that the tasks need."""
     try:
         from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
+        from distributed.comm import CommClosedError
     except ImportError:
         raise UserError("CFNET_SCHEDULER needs Dask. Install it: pip install 'dask[distributed]'") from None
     try:
@@ -30,13 +36,43 @@ def cluster_workers(address: str, digest: str) -> Iterator[Submit]:
     with client:
         if not client.nthreads():
             say(f"Waiting for workers to join {address}")
-        executor = client.get_executor(pure=False)
+        limits = [worker["memory_limit"] for worker in client.scheduler_info(-1)["workers"].values()]
+        if any(limit and limit < LEAST_MEMORY_LIMIT for limit in limits):
+            say("Dask may pause or kill workers whose limit is under 4 GB. Start them with --memory-limit 0.")
         try:
-            yield lambda task: executor.submit(_with_this_library(task, digest))
+            yield lambda task: _as_standard(client.submit(_with_this_library(task, digest), pure=False))
         except KilledWorker:
             raise UserError(
                 "Several workers died on one clip. Give them more memory, and run again."
             ) from None
+        except (CancelledError, CommClosedError, ClosedClientError):
+            logging.getLogger("distributed.client").disabled = True  # or its closing prints a traceback
+            raise UserError(
+                f"CFNET_SCHEDULER: the Dask scheduler at {address} was lost. Start it, and run again: "
+                "finished clips are kept."
+            ) from None
+
+
+def _as_standard(submitted: Any) -> Future[Any]:
+    """Wrap a Dask future. Dask's own executor never ends one whose result is lost with the scheduler."""
+    future: Future[Any] = Future()
+
+    def settle(done: Any) -> None:
+        try:
+            future.set_result(done.result())
+        except BaseException as error:
+            future.set_exception(error)
+
+    submitted.add_done_callback(settle)
+    return future
+
+
+def is_cluster_worker() -> bool:
+    worker = sys.modules.get("distributed.worker")
+    try:
+        return bool(worker and worker.get_worker())
+    except ValueError:
+        return False
 
 
 def _with_this_library(task: Callable[[], Any], digest: str) -> Callable[[], Any]:
@@ -49,7 +85,6 @@ def _with_this_library(task: Callable[[], Any], digest: str) -> Callable[[], Any
 
     def clip() -> Any:
         import importlib
-        import sys
 
         runner: Any = sys.modules.get("cfnet.runtime.runner")
         if runner and (runner.extraction_digest() != digest or not Path(runner.__file__).exists()):

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -13,6 +13,7 @@ from ..base.paths import from_study
 from ..base.provenance import Backbone, Provenance
 from ..base.tables import Media, Tables
 from .cache import clip_folder, entry_name
+from .digests import Stamp
 
 Given = TypeVar("Given")
 Piece = TypeVar("Piece")
@@ -26,6 +27,7 @@ class Job(Generic[Given]):
     clip: Media
     given: Given  # what decides the entry besides the clip and the recipe, such as its texts
     entry: Path
+    stamps: dict[Path, Stamp] = field(default_factory=dict)  # of the files, when their digest was checked
 
 
 @dataclass
@@ -34,20 +36,21 @@ class Findings:
 
     warning: str | None = None
     precision: str | None = None
+    device: str | None = None
 
 
-class Extractor(ABC, Generic[Given, Piece, Result]):
-    """Turns each clip into a cache entry, and the entries into a table.
+class EntryMaker(ABC, Generic[Given, Piece, Result]):
+    """Turns a clip into a cache entry.
 
-    `jobs` and `write_table` run in the stage. `prepare`, `encode` and `finish` run in a worker, which
-    is sent the extractor itself, so it holds only settings and absolute paths.
+    `prepare`, `encode` and `finish` run in a worker, which is sent the object itself, so it holds only
+    settings and absolute paths.
     """
 
     name: ClassVar[str]  # also that of its params, its backbone and its cache entries
-    stage: ClassVar[str]
     version: ClassVar[int]  # raise it when the output changes; nothing else in the code causes a rerun
     schema: ClassVar[pa.Schema]  # of an entry
     has_backbone: ClassVar[bool] = False
+    reads_recordings: ClassVar[bool] = True
     sampled_as: ClassVar[str] = ""  # the params that say how often it samples a clip, if it does
 
     def __init__(self, params: ExtractionParams, backbone: Backbone | None = None) -> None:
@@ -60,7 +63,8 @@ class Extractor(ABC, Generic[Given, Piece, Result]):
         recipe: dict[str, Any] = {"version": cls.version}
         if settings := getattr(params, cls.name, None):
             # The weights stand for their names, and a clip's own step for the cap on frames.
-            recipe["settings"] = settings.model_dump(exclude={"model", "revision", "stand_in", "max_frames"})
+            unkeyed = {"model", "revision", "stand_in", "max_frames", "languages"}
+            recipe["settings"] = settings.model_dump(exclude=unkeyed)
         if backbone:
             recipe |= {"weights": backbone.commit, "plugin": backbone.plugin}
         return recipe
@@ -80,20 +84,14 @@ class Extractor(ABC, Generic[Given, Piece, Result]):
 
     def needs(self, job: Job[Given]) -> list[Path]:
         """List the files and folders that a worker must be able to see."""
-        return [job.clip.file]
+        return job.clip.files if self.reads_recordings else []
 
     @property
     def batch_size(self) -> int:
         return 1
 
-    @property
-    def precision(self) -> str | None:
-        """The precision in which this machine encodes."""
-        return None
-
-    @abstractmethod
-    def jobs(self, tables: Tables) -> list[Job[Given]]:
-        """List a job for each clip that this extractor has work on."""
+    def note_machine(self, findings: Findings) -> None:
+        """Record the device and the precision that this machine encodes with, if it has a choice."""
 
     @abstractmethod
     def prepare(self, job: Job[Given], findings: Findings) -> Iterator[Piece]:
@@ -107,9 +105,20 @@ class Extractor(ABC, Generic[Given, Piece, Result]):
     def finish(self, job: Job[Given], results: Iterator[Result]) -> Iterator[pa.Table]:
         """Turn a clip's results, as they come, into the rows of its entry."""
 
+
+class Extractor(EntryMaker[Given, Piece, Result]):
+    """Makes the entries of a corpus, and a table of them. These two methods run in the stage."""
+
+    stage: ClassVar[str]
+
+    @abstractmethod
+    def jobs(self, tables: Tables) -> list[Job[Given]]:
+        """List a job for each clip that this extractor has work on."""
+
     @abstractmethod
     def write_table(self, tables: Tables, entries: dict[str, Path], provenance: Provenance) -> None:
         """Write the stage's table from the entries, which are by clip id."""
 
 
+AnyMaker = EntryMaker[Any, Any, Any]
 AnyExtractor = Extractor[Any, Any, Any]

@@ -3,7 +3,7 @@
 import socket
 from collections.abc import Iterable, Iterator
 from concurrent.futures import as_completed
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
@@ -18,7 +18,8 @@ from ..base.tables import Notes, Tables, read_notes, table_writer
 from ..base.version import source_digest
 from .cache import is_whole
 from .cluster import cluster_workers
-from .extractor import AnyExtractor, Findings, Job
+from .digests import checked_stamps, require_unchanged
+from .extractor import AnyExtractor, AnyMaker, Findings, Job
 from .progress import progress
 from .workers import local_workers, share_cores
 
@@ -44,7 +45,7 @@ def extract(kind: type[AnyExtractor], params: ExtractionParams, tables: Tables) 
     extractor.write_table(tables, entries, provenance)
 
 
-def run_jobs(extractor: AnyExtractor, jobs: list[Job[Any]], title: str) -> dict[str, str]:
+def run_jobs(extractor: AnyMaker, jobs: list[Job[Any]], title: str) -> dict[str, str]:
     """Fill each job's entry. Return why each clip that failed did so, by clip id."""
     distinct = list({job.entry: job for job in jobs}.values())
     checked = progress(distinct, len(distinct), f"{title} (cache)")
@@ -52,22 +53,26 @@ def run_jobs(extractor: AnyExtractor, jobs: list[Job[Any]], title: str) -> dict[
     if not pending:
         return {}
     say(f"{title}: {len(pending)} to compute, {len(distinct) - len(pending)} cached")
+    pending = [_stamped(job) if extractor.reads_recordings else job for job in pending]
     pending.sort(key=lambda job: -job.clip.duration)  # no worker is then left with a long clip at the end
     work = partial(_work, extractor, private_folder(cache_folder()), extraction_digest())
     if address := scheduler():
         workers = cluster_workers(address, extraction_digest())
     else:
         workers = local_workers(*share_cores(len(pending), accelerated=extractor.has_backbone))
-    failures = {}
+    failures, machines = {}, set()
     with workers as submit:
         entries = {submit(partial(work, job)): job.entry for job in pending}
         for future in progress(as_completed(entries), len(entries), title):
             if why := future.result():
                 failures[entries[future]] = why
+            elif (machine := _machine_of(entries[future])) and machine not in machines:
+                machines.add(machine)
+                say(f"{title}: {machine}")
     return {job.clip.clip_id: failures[job.entry] for job in jobs if job.entry in failures}
 
 
-def fill_entry(extractor: AnyExtractor, job: Job[Any]) -> None:
+def fill_entry(extractor: AnyMaker, job: Job[Any]) -> None:
     """Make an entry, unless it is there. It is written atomically, so runs may race without a lock."""
     if is_whole(job.entry):
         return
@@ -76,6 +81,7 @@ def fill_entry(extractor: AnyExtractor, job: Job[Any]) -> None:
     with table_writer(job.entry, extractor.schema, notes) as writer:
         for rows in extractor.finish(job, _results(extractor, job, findings)):
             writer.write_table(rows)
+        require_unchanged(job.stamps)
         notes.update(asdict(findings))
 
 
@@ -91,13 +97,20 @@ def extraction_digest() -> str:
     return source_digest("base", "runtime", "media", "extractors")
 
 
-def _results(extractor: AnyExtractor, job: Job[Any], findings: Findings) -> Iterator[Any]:
+def _stamped(job: Job[Any]) -> Job[Any]:
+    """Make sure that nothing will be stored under the digest of a file that has since been replaced."""
+    if missing := [file for file in job.clip.files if not file.is_file()]:
+        raise UserError(f"{missing[0]} is gone since the manifest was made. Restore it, or run `dvc repro`.")
+    return replace(job, stamps=checked_stamps(job.clip))
+
+
+def _results(extractor: AnyMaker, job: Job[Any], findings: Findings) -> Iterator[Any]:
     for batch in batched(extractor.prepare(job, findings), extractor.batch_size):
         yield from extractor.encode(batch)
-        findings.precision = extractor.precision
+        extractor.note_machine(findings)
 
 
-def _work(extractor: AnyExtractor, cache: Path, digest: str, job: Job[Any]) -> str | None:
+def _work(extractor: AnyMaker, cache: Path, digest: str, job: Job[Any]) -> str | None:
     """Fill an entry in a worker. Return why, if the clip is broken."""
     worker = f"The worker on {socket.gethostname()}"
     for path in (cache, *extractor.needs(job)):
@@ -115,6 +128,12 @@ def _work(extractor: AnyExtractor, cache: Path, digest: str, job: Job[Any]) -> s
     return None
 
 
+def _machine_of(entry: Path) -> str | None:
+    findings = _read_findings(entry)
+    precision = f"in {findings.precision} " if findings.precision else ""
+    return findings.device and f"{precision}on {findings.device}"
+
+
 def _read_findings(entry: Path) -> Findings:
     notes = read_notes(entry)
-    return Findings(notes["warning"], notes["precision"])
+    return Findings(notes["warning"], notes["precision"], notes.get("device"))

@@ -14,10 +14,11 @@ from ...base.plugins import PLUGINS
 from ...base.provenance import Backbone
 from ...base.tables import Media, Tables, identity, read_spoken_clips
 from ...corpus.manifest import read_study
-from ...extractors.backbones.pinning import asked_for, commit_at_hand, stand_in_for
+from ...extractors.aligning import Aligning
+from ...extractors.backbones.pinning import aligners_asked_for, asked_for, commit_at_hand, stand_in_for
 from ...extractors.order import EXTRACTORS
 from ...runtime.cache import entry_name, entry_prefix
-from ...runtime.extractor import AnyExtractor
+from ...runtime.extractor import AnyMaker
 from ...runtime.ledger import recorded_studies
 from .params_upgrade import upgrade_params
 from .record import RECORD, read_record
@@ -25,6 +26,7 @@ from .tools import git, git_bytes
 
 WAITING_REFS = ("refs/exps/celery/stash", "refs/exps/celery/failed", "refs/exps/stash")
 ANY_CLIP = "*"
+MAKERS: tuple[type[AnyMaker], ...] = (*EXTRACTORS, Aligning)
 
 
 @dataclass
@@ -39,7 +41,7 @@ class CacheUse:
 
     def add(self, params: Params, folder: Path) -> None:
         """Add what these params ask for, with the plug-ins in `folder`."""
-        for kind in EXTRACTORS:
+        for kind in MAKERS:
             if kind.sampled_as == "faces" and not params.data.use_video:
                 continue
             recipes = [kind.recipe(params, backbone) for backbone in _backbones(kind, params, folder)]
@@ -82,18 +84,24 @@ def cache_use(study: Path) -> CacheUse:
     return use
 
 
-def _backbones(kind: type[AnyExtractor], params: Params, folder: Path) -> list[Backbone | None]:
+def _backbones(kind: type[AnyMaker], params: Params, folder: Path) -> list[Backbone | None]:
     """List what an extractor could run on, of the models that this machine has."""
     if not kind.has_backbone:
         return [None]
-    settings = getattr(params, kind.name)
     try:
-        asked = [asked_for(kind.name, settings, folder)]
+        asked = _asked(kind, params, folder)
     except UserError:
         return []
-    if stand_in := getattr(settings, "stand_in", None):
-        asked.append(stand_in_for(asked[0], stand_in))
     return [replace(each, commit=commit) for each in asked if (commit := commit_at_hand(each))]
+
+
+def _asked(kind: type[AnyMaker], params: Params, folder: Path) -> list[Backbone]:
+    if kind is Aligning:
+        return list(aligners_asked_for(params.transcribe).values())
+    settings = getattr(params, kind.name)
+    asked = asked_for(kind.name, settings, folder)
+    stand_in = getattr(settings, "stand_in", None)
+    return [asked, stand_in_for(asked, stand_in)] if stand_in else [asked]
 
 
 def _snapshots(study: Path) -> Iterator[tuple[Params, Path]]:

@@ -16,10 +16,10 @@ import pyarrow.parquet as pq
 from ...base.files import delete, is_partial
 from ...base.paths import DATA, MODEL, SUBMISSION
 from ...base.tables import NOTES_KEY, Tables
-from ...media.probe import probes_folder
 from ...model.saved import FORMAT
 from ...runtime import ledger
-from ...runtime.cache import clip_folder
+from ...runtime.cache import clip_folder, sheets_folder
+from ...runtime.digests import memos_folder
 from ...runtime.scratch import temporary_folder
 from .leftovers import EXPERIMENT_FOLDER, dvc_cache_files, workspace_files
 from .tools import git
@@ -53,7 +53,8 @@ def find_traces(study: Path, speaker: str) -> Traces:
         tables.scratch,
         study / EXPERIMENT_FOLDER,
         temporary_folder(),
-        probes_folder(),
+        memos_folder(),
+        sheets_folder(),
         # Last go the records that lead to the rest, so that an interrupted run can be repeated.
         *holding,
         ledger.speaker_folder(speaker),

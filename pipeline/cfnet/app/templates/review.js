@@ -62,6 +62,8 @@ function show(index) {
     row.append(element("th", `without the ${name}`), element("td", clip[`probability_without_${key}`]?.toFixed(2) ?? "n/a"));
     return row;
   }));
+  byId("faces").hidden = !clip.sheet;
+  if (clip.sheet) byId("faces").firstChild.src = clip.sheet;
   drawTracks();
   listWords();
   player.pause();

@@ -13,12 +13,15 @@ from ...base.provenance import Backbone
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 SMALL_FILES = ["*.json", "*.txt", "*.model"]
-WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])  # in order of preference
-PREPROCESSING = {
-    "visual": ("*processor_config.json",),
-    "audio": ("*processor_config.json",),
-    "transcribe": ("*processor_config.json",),
-    "text": ("tokenizer*", "vocab*", "*.model"),
+# In order of preference. Names such as model.fp32-00001-of-00002.safetensors are second copies.
+WEIGHTS = (["model.safetensors", "model-*.safetensors"], ["pytorch_model.bin", "pytorch_model-*.bin"])
+PROCESSOR, VOCABULARY = ("*processor_config.json",), ("tokenizer.json", "vocab*", "*.model")
+PREPROCESSING: dict[str, list[tuple[str, ...]]] = {
+    "visual": [PROCESSOR],
+    "audio": [PROCESSOR],
+    "transcribe": [PROCESSOR, VOCABULARY],
+    "aligner": [PROCESSOR, VOCABULARY],
+    "text": [VOCABULARY],
 }
 
 
@@ -34,6 +37,10 @@ def files_of(backbone: Backbone) -> Path | None:
     if not folder:
         raise UserError(f"{backbone.model} is not on this machine. Run `dvc repro`, which fetches it.")
     return folder
+
+
+def param_of(kind: str) -> str:
+    return "transcribe.aligners" if kind == "aligner" else f"{kind}.model"
 
 
 def own_folder(model: str) -> Path | None:
@@ -59,8 +66,10 @@ def at_hand(kind: str, model: str, revision: str) -> Path | None:
 
 def download(kind: str, model: str, revision: str) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
 
     say(f"Fetching {model}")
+    mend = "Check the name and the network"
     try:
         # Weights last: once they are there, the model is whole.
         for patterns in (SMALL_FILES, *WEIGHTS):
@@ -70,9 +79,14 @@ def download(kind: str, model: str, revision: str) -> Path:
         cause = "it has no PyTorch weights"
     except Exception as error:  # the client raises its own, its HTTP library's and the system's
         cause = re.split(r"\n|\. ", str(error))[0].rstrip(".")
+        if isinstance(error, GatedRepoError):
+            cause = "it is gated"
+            mend = f"Accept its terms at https://huggingface.co/{model} and log in with `hf auth login`"
+        elif isinstance(error, RepositoryNotFoundError):
+            mend = "Check the name, and if the model is private, log in with `hf auth login`"
     raise Unavailable(
-        f"{kind}.model: {model} (revision {revision}) is not a folder, and cannot be had from the model "
-        f"hub: {cause}. Check the name and the network, or set {kind}.model to another model or to a folder."
+        f"{param_of(kind)}: {model} (revision {revision}) is not a folder, and cannot be had from the model "
+        f"hub: {cause}. {mend}, or set {param_of(kind)} to another model or to a folder."
     )
 
 
@@ -82,12 +96,12 @@ def config_of(folder: Path | None, name: str = "config.json") -> dict[str, Any]:
 
 
 def has_weights(folder: Path) -> bool:
-    for index in folder.glob("*.index.json"):
-        shards = config_of(folder, index.name)["weight_map"].values()
-        if all((folder / shard).exists() for shard in shards):
+    for index in ("model.safetensors.index.json", "pytorch_model.bin.index.json"):
+        shards = config_of(folder, index).get("weight_map", {}).values()
+        if shards and all((folder / shard).exists() for shard in shards):
             return True
     return (folder / "model.safetensors").exists() or (folder / "pytorch_model.bin").exists()
 
 
 def has_preprocessing(kind: str, folder: Path) -> bool:
-    return any(any(folder.glob(pattern)) for pattern in PREPROCESSING[kind])
+    return all(any(any(folder.glob(pattern)) for pattern in patterns) for patterns in PREPROCESSING[kind])

@@ -1,16 +1,23 @@
 """Loading an encoder in a worker, once for all the clips that the worker gets."""
 
+import gc
 import threading
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...base.params import Pretrained
 from ...base.plugins import Part
+from ...runtime.cluster import is_cluster_worker
+from ...runtime.extractor import EntryMaker, Findings, Given, Job, Piece, Result
+
+if TYPE_CHECKING:
+    import torch
 
 KEPT_PER_WORKER = 3
+READ_WAVEFORMS = ("audio.encoder", "transcribe.aligners")
 _loading = threading.Lock()
+_loaded: dict["Loader", Any] = {}  # the last used comes last
 
 
 @dataclass(frozen=True)
@@ -20,19 +27,42 @@ class Loader:
     part: Part
     folder: Path | None
     commit: str  # tells an edited folder from the one that is loaded already
-    params: Pretrained
+    params: Pretrained = field(hash=False)
 
     @property
     def paths(self) -> list[Path]:
         return [path for path in (self.folder, self.part.root) if path]
 
+    @property
+    def device(self) -> "torch.device":
+        from ...runtime.device import choose_device, waveform_device
+
+        return waveform_device() if self.part.key in READ_WAVEFORMS else choose_device()
+
     def load(self) -> Any:
         with _loading:
-            return _build(self)
+            model = _loaded.pop(self, None)
+            # A cluster's worker outlives the stages, and is paused or killed if it keeps their models.
+            while len(_loaded) >= (1 if is_cluster_worker() else KEPT_PER_WORKER):
+                del _loaded[next(iter(_loaded))]
+                gc.collect()
+            if model is None:
+                model = self.part.build(folder=self.folder, params=self.params, device=self.device)
+            _loaded[self] = model
+            return model
 
 
-@lru_cache(maxsize=KEPT_PER_WORKER)
-def _build(loader: Loader) -> Any:
-    from ...runtime.device import choose_device
+class OnBackbone(EntryMaker[Given, Piece, Result]):
+    """Makes its entries with a pretrained model."""
 
-    return loader.part.build(folder=loader.folder, params=loader.params, device=choose_device())
+    has_backbone = True
+    loader: Loader
+
+    def needs(self, job: Job[Given]) -> list[Path]:
+        return [*super().needs(job), *self.loader.paths]
+
+    def note_machine(self, findings: Findings) -> None:
+        from ...runtime.device import described
+
+        findings.precision = getattr(self.loader.load(), "precision", None)
+        findings.device = described(self.loader.device)

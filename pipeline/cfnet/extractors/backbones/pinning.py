@@ -1,47 +1,95 @@
 """Pinning the models that a corpus needs to an exact commit or digest, before any long work."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...base.errors import UserError, say
-from ...base.files import digest_of, file_digest, write_text
+from ...base.files import digest_of, file_digest, write_json, write_text
 from ...base.machine import cache_folder
-from ...base.params import NO_MODEL, AudioParams, ExtractionParams, Pretrained
+from ...base.params import NO_MODEL, AudioParams, ExtractionParams, Pretrained, TextParams, TranscribeParams
+from ...base.paths import run_folder
 from ...base.plugins import find_part
 from ...base.provenance import Backbone, write_backbone
 from ...base.tables import Tables, read_media, read_spoken_clips
-from .checks import check_kind, check_language, check_layer
+from ..languages import settle_languages
+from ..lexicon import ADDED, read_word_lists
+from .checks import check_kind, check_languages, check_layer
 from .hub import Unavailable, at_hand, download, files_of, own_folder
+from .vocabulary import languages_read, require_readable
 
 
-def needed_kinds(tables: Tables) -> dict[str, bool]:
-    """Tell, for each kind of backbone, whether some clip needs it."""
+@dataclass(frozen=True)
+class Needs:
+    """What a manifest's clips need, as far as their supplied words tell."""
+
+    kinds: dict[str, bool]
+    aligners: set[str]  # languages
+    given_to_whisper: set[str]
+    supplied: list[str]  # the language of each supplied transcript
+    with_words: int  # how many clips have words, or may have
+
+
+def needs_of(tables: Tables, params: TranscribeParams) -> Needs:
     clips = read_spoken_clips(tables.media, tables.supplied_transcripts)
-    untranscribed = any(clip.has_audio and not words.text for clip, words in clips)
-    return {
-        "audio": any(clip.has_audio for clip, _ in clips),
-        "visual": any(clip.has_video for clip, _ in clips),
-        "text": untranscribed or any(words.text for _, words in clips),
-        "transcribe": untranscribed,
-    }
+    languages = settle_languages(tables, params.language, heard={})
+    untranscribed = [words for clip, words in clips if clip.has_audio and not words.text]
+    supplied = [clip for clip, words in clips if words.text]
+    timed = {languages[clip.clip_id] for clip in supplied if clip.has_audio and params.time_supplied}
+    return Needs(
+        kinds={
+            "audio": any(clip.has_audio for clip, _ in clips),
+            "visual": any(clip.has_video for clip, _ in clips),
+            "text": bool(untranscribed or supplied),
+            "transcribe": bool(untranscribed or timed - params.aligners.keys()),
+        },
+        aligners=set(params.aligners) if untranscribed else timed,
+        given_to_whisper={code for words in untranscribed if (code := words.language or params.language)},
+        supplied=[languages[clip.clip_id] for clip in supplied],
+        with_words=len(untranscribed) + len(supplied),
+    )
 
 
 def pin_backbones(tables: Tables, params: ExtractionParams) -> None:
     """Fetch and check what the manifest's clips need, and write a file for each kind of backbone."""
+    write_json(tables.added_words, read_word_lists(run_folder() / ADDED))
     is_sample = all(clip.synthetic for clip in read_media(tables.media) if not clip.failure)
-    needed = needed_kinds(tables)
-    pinned = {kind: asked_for(kind, getattr(params, kind)) for kind in needed}
-    for kind, backbone in pinned.items():
-        if kind == "audio" and needed[kind] and is_sample:
-            pinned[kind] = _pin_or_stand_in(backbone, params.audio)
-        elif needed[kind]:
-            pinned[kind] = pin(backbone)
-    if needed["audio"]:
+    needs = needs_of(tables, params.transcribe)
+    pinned = {kind: asked_for(kind, getattr(params, kind)) for kind in needs.kinds}
+    if needs.kinds["text"]:
+        pinned["text"] = _with_languages(pin(pinned["text"]), params.text)
+        require_readable(pinned["text"], needs.supplied, needs.with_words)
+    if needs.kinds["audio"]:
+        pinned["audio"] = (
+            _pin_or_stand_in(pinned["audio"], params.audio) if is_sample else pin(pinned["audio"])
+        )
         check_layer(pinned["audio"].model, files_of(pinned["audio"]), params.audio.layer)
-    if needed["transcribe"] and params.transcribe.language:
-        check_language(params.transcribe.model, files_of(pinned["transcribe"]), params.transcribe.language)
+    if needs.kinds["visual"]:
+        pinned["visual"] = pin(pinned["visual"])
+    if needs.kinds["transcribe"]:
+        pinned["transcribe"] = pin(pinned["transcribe"])
+        check_languages(params.transcribe.model, files_of(pinned["transcribe"]), needs.given_to_whisper)
+    aligners = aligners_asked_for(params.transcribe)
+    aligners |= {language: pin(each) for language, each in aligners.items() if language in needs.aligners}
+    pinned["transcribe"] = replace(pinned["transcribe"], aligners=aligners)
     for kind, backbone in pinned.items():
         write_backbone(tables.backbone(kind), backbone)
+
+
+def _with_languages(backbone: Backbone, params: TextParams) -> Backbone:
+    if isinstance(params.languages, list):
+        return replace(backbone, languages=params.languages)
+    folder = files_of(backbone)
+    if (
+        params.languages == "auto"
+        and folder
+        and (not backbone.plugin or (folder / "tokenizer.json").is_file())
+    ):
+        return replace(backbone, languages=languages_read(folder))
+    return backbone
+
+
+def aligners_asked_for(params: TranscribeParams) -> dict[str, Backbone]:
+    return {language: Backbone("aligner", model, "main") for language, model in params.aligners.items()}
 
 
 def asked_for(kind: str, params: Pretrained, study: Path | None = None) -> Backbone:

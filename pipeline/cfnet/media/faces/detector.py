@@ -1,5 +1,6 @@
 """MTCNN, on the CPU: a full search of a reduced frame, or a cheap second look at a known box."""
 
+import math
 from functools import cache
 
 import cv2
@@ -27,12 +28,14 @@ def detect(image: np.ndarray, long_side: int) -> list[np.ndarray]:
 
 
 @torch.inference_mode()
-def refine(image: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, float]:
-    """Give O-Net's correction of a box, and its confidence that a face is there."""
+def refine(image: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, float, float]:
+    """Give O-Net's correction of a box, its confidence that a face is there, and the eyes' tilt."""
     around = square(box)
     pixels = torch.from_numpy(cut(image, around, ONET_PIXELS)).permute(2, 0, 1)[None]
-    shift, _, confidence = _mtcnn().onet((pixels.float() - 127.5) / 128)
-    return around + shift[0].numpy() * (around[2] - around[0]), float(confidence[0, 1])
+    shift, landmarks, confidence = _mtcnn().onet((pixels.float() - 127.5) / 128)
+    across, down = landmarks[0].reshape(2, 5).tolist()
+    tilt = math.atan2(down[1] - down[0], across[1] - across[0])
+    return around + shift[0].numpy() * (around[2] - around[0]), float(confidence[0, 1]), tilt
 
 
 def square(box: np.ndarray, margin: float = 0.0) -> np.ndarray:
@@ -40,12 +43,14 @@ def square(box: np.ndarray, margin: float = 0.0) -> np.ndarray:
     return np.concatenate([centre - half, centre + half])
 
 
-def cut(image: np.ndarray, box: np.ndarray, size: int) -> np.ndarray:
+def cut(image: np.ndarray, box: np.ndarray, size: int, tilt: float = 0.0) -> np.ndarray:
     """Cut a square box out at `size` pixels, placed to a fraction of one: rounding would be jitter."""
     side = box[2] - box[0]
     oversample = max(1, round(side / size))
     scale = side / (size * oversample)
-    to_source = np.array([[scale, 0, box[0] + scale / 2 - 0.5], [0, scale, box[1] + scale / 2 - 0.5]])
+    turn = scale * np.array([[math.cos(tilt), -math.sin(tilt)], [math.sin(tilt), math.cos(tilt)]])
+    middle = np.full(2, (size * oversample - 1) / 2)
+    to_source = np.column_stack([turn, (box[:2] + box[2:]) / 2 - 0.5 - turn @ middle])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     large = cv2.warpAffine(
         image, to_source, (size * oversample,) * 2, flags=flags, borderMode=cv2.BORDER_REPLICATE

@@ -1,0 +1,87 @@
+"""The time of each word of a clip's text, by forced alignment with a CTC model for its language."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..base.params import ExtractionParams
+from ..base.plugins import Part
+from ..base.provenance import Backbone
+from ..base.tables import CHUNKS, FLAG, NUMBER
+from ..base.words import split_words
+from ..runtime.extractor import Findings, Job
+from .backbones.hub import files_of
+from .backbones.loading import Loader, OnBackbone
+from .hearing import Hearing
+from .matching import Span, Timed, filled_in
+
+if TYPE_CHECKING:
+    from ..media.speech import Excerpt
+
+LETTERS = Part("transcribe.aligners", "cfnet.extractors.backbones.ctc:LetterModel")
+ALIGNED = pa.schema({"words": CHUNKS, "fits": FLAG, "speech_seconds": NUMBER})
+STEP_SECONDS = 0.02
+LEAST_HEARD = 0.38  # of the letters. A recording's own text has 0.45 to 1, and an unrelated one 0 to 0.33
+
+
+class Listened(NamedTuple):
+    times: np.ndarray
+    steps: np.ndarray
+    speech: list[Span]
+
+
+class Aligning(OnBackbone[str, "Excerpt", Listened]):
+    """A job is given the text."""
+
+    name = "align"
+    version = Hearing.version  # both are parts of one stage
+    schema = ALIGNED
+
+    def __init__(self, params: ExtractionParams, backbone: Backbone) -> None:
+        super().__init__(params, backbone)
+        self.loader = Loader(LETTERS, files_of(backbone), str(backbone.commit), params.transcribe)
+
+    @classmethod
+    def recipe(cls, params: ExtractionParams, backbone: Backbone | None) -> dict[str, Any]:
+        return Hearing.recipe(params, backbone)
+
+    def prepare(self, job: Job[str], findings: Findings) -> Iterator["Excerpt"]:
+        from ..media.decode import Decoder
+        from ..media.speech import excerpts
+
+        return excerpts(Decoder.of_voice(job.clip), job.clip.start, job.clip.end)
+
+    def encode(self, pieces: list["Excerpt"]) -> list[Listened]:
+        from ..media.decode import SAMPLE_RATE
+
+        results = []
+        for excerpt in pieces:
+            offsets, steps = self.loader.load().listen(excerpt.samples, SAMPLE_RATE)
+            results.append(Listened(excerpt.clock(offsets), steps, excerpt.speech))
+        return results
+
+    def finish(self, job: Job[str], results: Iterator[Listened]) -> Iterator[pa.Table]:
+        listened = list(results)
+        timed = self._timed(split_words(job.given), listened) if listened else Timed([], fits=False)
+        seconds = sum(end - start for each in listened for start, end in each.speech)
+        yield pa.Table.from_pylist([timed._asdict() | {"speech_seconds": seconds}], ALIGNED)
+
+    def _timed(self, words: list[str], listened: list[Listened]) -> Timed:
+        from .forced_alignment import place_words
+
+        model = self.loader.load()
+        times = np.concatenate([each.times for each in listened])
+        steps = np.concatenate([each.steps for each in listened])
+        spelt = {place: tuple(letters) for place, word in enumerate(words) if (letters := model.spell(word))}
+        spans: list[Span | None] = [None] * len(words)
+        heard = 0.0
+        for place, placed in zip(
+            spelt, place_words([*spelt.values()], steps, model.blank, model.space), strict=True
+        ):
+            if placed:
+                spans[place] = times[placed.first_step], times[placed.last_step] + STEP_SECONDS
+                heard += len(spelt[place]) * placed.heard
+        timed = filled_in(words, spans, listened[0].speech[0][0], listened[-1].speech[-1][1])
+        return Timed(timed, heard >= LEAST_HEARD * sum(map(len, spelt.values())))
