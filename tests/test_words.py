@@ -96,6 +96,18 @@ def test_real_stammering_is_kept_without_a_flag(stammer):
     assert (texts(checked.words), checked.retried, checked.dropped) == (spoken.split(), [], [])
 
 
+def test_a_stammer_that_a_second_hearing_would_write_once_is_kept():
+    stammer = spread(("I didn't " * 6 + "know that it was so").split(), 0, 5)
+
+    def transcribe(samples):
+        once = spread(["I"], 0, 0.3) + spread(["didn't"], 0.3, len(samples) / SAMPLE_RATE)
+        looped = stammer[:4] + spread(["I", "didn't"] * 3, 1.2, 1.2) + stammer[4:]
+        return (looped if len(samples) > 4 * SAMPLE_RATE else once), True
+
+    checked = transcribe_checked(transcribe, np.zeros(5 * SAMPLE_RATE))
+    assert (checked.words, checked.retried) == (stammer, [0])
+
+
 def test_skipped_sentences_are_recovered():
     checked = Listener(SPOKEN, 24, lambda heard, start, end: heard[:5] if end - start > 20 else heard).checked
     assert texts(checked.words) == SPOKEN.split()
@@ -120,13 +132,31 @@ def test_each_word_is_placed_where_it_is_spoken_whole_or_in_parts(seed, most_cel
     written = [*range(3, 18), *range(25, 40)]  # somebody else says the rest
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(forced_alignment, "MOST_CELLS", most_cells)
-        placed = place_words([words[n] for n in written], steps, BLANK, SPACE)
+        placed = place_words([words[n] for n in written], [n == 17 for n in written], steps, BLANK, SPACE)
     assert [each[:2] for each in placed] == [truth[n] for n in written]
+
+
+def test_a_sentence_is_not_scattered_over_unclear_speech_that_the_text_omits():
+    rng = np.random.default_rng(0)
+    words = [(2, 3, 4), (5, 6, 7), (8, 9, 10)]
+    steps, truth = spoken_steps(words, rng)
+    steps[truth[2][0] + 2] = np.log(np.eye(LETTERS)[BLANK] * 0.99 + 0.001)  # a letter is swallowed
+    unclear = np.log(rng.dirichlet(np.r_[5, np.full(LETTERS - 1, 0.1)], 1000) + 1e-6)
+    placed = place_words(words, [False] * 3, np.vstack([steps, unclear]), BLANK, SPACE)
+    assert [each[:2] for each in placed] == truth
+
+
+def test_a_passage_that_is_said_several_times_keeps_its_places():
+    passage = [f"w{n}" for n in range(20)]
+    # The last time is the clearest, so the longest match of all is with it.
+    heard = [*passage[:9], "eh", *passage[10:], "other", "speech"] * 4 + passage
+    timed = timed_by(passage * 5, spread(heard, 0, len(heard)))
+    assert [word["start"] for word in timed.words] == [22 * n + at for n in range(5) for at in range(20)]
 
 
 def test_more_words_than_the_sound_can_hold_are_not_placed():
     steps, _ = spoken_steps([(2, 3)], np.random.default_rng(0))
-    assert place_words([(2, 3, 4)] * 20, steps, BLANK, SPACE) == [None] * 20
+    assert place_words([(2, 3, 4)] * 20, [False] * 20, steps, BLANK, SPACE) == [None] * 20
 
 
 @given(st.lists(st.booleans(), min_size=1))

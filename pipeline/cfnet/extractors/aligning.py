@@ -1,6 +1,7 @@
 """The time of each word of a clip's text, by forced alignment with a CTC model for its language."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..base.params import ExtractionParams
 from ..base.plugins import Part
 from ..base.provenance import Backbone
 from ..base.tables import CHUNKS, FLAG, NUMBER
-from ..base.words import split_words
+from ..base.words import SENTENCE_END, split_words
 from ..runtime.extractor import Findings, Job
 from .backbones.hub import files_of
 from .backbones.loading import Loader, OnBackbone
@@ -23,7 +24,8 @@ if TYPE_CHECKING:
 LETTERS = Part("transcribe.aligners", "cfnet.extractors.backbones.ctc:LetterModel")
 ALIGNED = pa.schema({"words": CHUNKS, "fits": FLAG, "speech_seconds": NUMBER})
 STEP_SECONDS = 0.02
-LEAST_HEARD = 0.38  # of the letters. A recording's own text has 0.45 to 1, and an unrelated one 0 to 0.33
+LEAST_HEARD = 0.55  # of the letters. A recording's own text has 0.65 to 1, and an unrelated one 0 to 0.47
+LONGEST_SENTENCE_WORDS = 40  # on average
 
 
 class Listened(NamedTuple):
@@ -77,11 +79,19 @@ class Aligning(OnBackbone[str, "Excerpt", Listened]):
         spelt = {place: tuple(letters) for place, word in enumerate(words) if (letters := model.spell(word))}
         spans: list[Span | None] = [None] * len(words)
         heard = 0.0
-        for place, placed in zip(
-            spelt, place_words([*spelt.values()], steps, model.blank, model.space), strict=True
-        ):
+        ends = _sentence_ends(words, list(spelt))
+        found = place_words(list(spelt.values()), ends, steps, model.blank, model.space)
+        for place, placed in zip(spelt, found, strict=True):
             if placed:
                 spans[place] = times[placed.first_step], times[placed.last_step] + STEP_SECONDS
                 heard += len(spelt[place]) * placed.heard
         timed = filled_in(words, spans, listened[0].speech[0][0], listened[-1].speech[-1][1])
         return Timed(timed, heard >= LEAST_HEARD * sum(map(len, spelt.values())))
+
+
+def _sentence_ends(words: list[str], places: list[int]) -> list[bool]:
+    """Tell whether a sentence ends from each of these words to the next. Without full stops, any may."""
+    stops = [bool(SENTENCE_END.search(word)) for word in words]
+    if len(words) > LONGEST_SENTENCE_WORDS * (1 + sum(stops)):
+        return [True] * len(places)
+    return [any(stops[place:following]) for place, following in pairwise([*places, len(words)])]

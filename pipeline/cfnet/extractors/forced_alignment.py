@@ -16,6 +16,7 @@ ANCHOR_WORDS = 3
 LEAST_HALVED_WORDS = 500  # so many with none plainly heard are not of this sound, and may be cut anywhere
 # Between words any speech may pass at this cost a step, so an interviewer or an "um" displaces nothing.
 UNWRITTEN_COST = 0.5
+BETWEEN_SENTENCES_GAIN = 0.1  # a step. It holds a sentence together where unclear speech would fit its words
 UNHEARD_COST = 5.0  # a letter, in log likelihood below the likeliest reading of the same steps
 
 
@@ -30,33 +31,50 @@ class Placed(NamedTuple):
     heard: float  # from 0 to 1
 
 
-def place_words(words: list[Spelling], steps: np.ndarray, blank: int, space: int) -> list[Placed | None]:
+def place_words(
+    words: list[Spelling], ends_sentence: list[bool], steps: np.ndarray, blank: int, space: int
+) -> list[Placed | None]:
     """Place words, each of at least one letter. Those for which there is too little sound get None."""
     placed: list[Placed | None] = []
     for (word, step), (next_word, next_step) in pairwise(_cuts(words, steps, blank, space)):
-        for each in _aligned(words[word:next_word], steps[step:next_step], blank, space):
+        own = slice(word, next_word)
+        for each in _aligned(words[own], ends_sentence[own], steps[step:next_step], blank, space):
             placed.append(each and Placed(step + each.first_step, step + each.last_step, each.heard))
     return placed
 
 
-def _aligned(words: list[Spelling], steps: np.ndarray, blank: int, space: int) -> list[Placed | None]:
-    between = steps.shape[1]  # a new letter, which stands for a space or for anything unwritten
-    letters = [between, *(letter for word in words for letter in (*word, between))]
+def _aligned(
+    words: list[Spelling], ends_sentence: list[bool], steps: np.ndarray, blank: int, space: int
+) -> list[Placed | None]:
+    # Two new letters stand for a space or for anything unwritten.
+    between_words, between_sentences = steps.shape[1], steps.shape[1] + 1
+    letters = [between_sentences]
+    for word, is_end in zip(words, ends_sentence, strict=True):
+        letters += [*word, between_sentences if is_end else between_words]
+    letters[-1] = between_sentences
     if not words or len(steps) + 2 < len(letters) + sum(a == b for a, b in pairwise(letters)):
         return [None] * len(words)
-    anything = np.maximum(steps[:, space], steps.max(axis=1) - UNWRITTEN_COST)
-    # A step is added at each end, for speech that starts or stops with the sound.
-    scores = np.pad(np.column_stack([steps, anything]), ((1, 1), (0, 0)), constant_values=-10)
+    scores = _scores(steps, blank, space)
     path, likelihoods = forced_align(torch.from_numpy(scores)[None], torch.tensor([letters]), blank=blank)
     placed: list[Placed | None] = []
-    spans, costs = merge_tokens(path[0], likelihoods[0], blank), scores.max(axis=1) - likelihoods[0].numpy()
-    for is_between, run in groupby(spans, key=lambda span: span.token == between):
+    costs = scores[:, :between_words].max(axis=1) - likelihoods[0].numpy()
+    spans = merge_tokens(path[0], likelihoods[0], blank)
+    for is_between, run in groupby(spans, key=lambda span: span.token >= between_words):
         if not is_between:
-            word = list(run)
-            start, end = word[0].start, word[-1].end
-            heard = max(0.0, 1 - float(costs[start:end].sum()) / len(word) / UNHEARD_COST)
+            own = list(run)
+            start, end = own[0].start, own[-1].end
+            heard = max(0.0, 1 - float(costs[start:end].sum()) / len(own) / UNHEARD_COST)
             placed.append(Placed(start - 1, end - 2, heard))
     return placed
+
+
+def _scores(steps: np.ndarray, blank: int, space: int) -> np.ndarray:
+    """Add the two new letters, and a step at each end for speech that starts or stops with the sound."""
+    anything = np.maximum(steps[:, [space, blank]].max(axis=1), steps.max(axis=1) - UNWRITTEN_COST)
+    scores = np.column_stack([steps, anything, anything + BETWEEN_SENTENCES_GAIN])
+    scores = np.pad(scores, ((1, 1), (0, 0)), constant_values=-10)
+    # torchaudio takes the worst of three ways where the best two tie, so ties are broken beforehand.
+    return scores + 1e-7 * np.random.default_rng(0).random(scores.shape)
 
 
 def _cuts(words: list[Spelling], steps: np.ndarray, blank: int, space: int) -> list[Cut]:

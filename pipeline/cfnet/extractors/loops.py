@@ -6,6 +6,7 @@ A suspect stretch is heard again in halves. Real repetition comes back, and an i
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 
@@ -18,6 +19,7 @@ REPEATED = re.compile(r" (\S+)(?: \1(?= )){5}| (\S+(?: \S+){1,14}?)(?: \2(?= )){
 MOST_LETTERS_PER_SECOND = 30  # brisk English has 18
 RUSHED_WORDS, RUSHED_SECONDS = 8, 0.5
 LEAST_WORDS_PER_SECOND = 0.7  # below this, Whisper has skipped sentences
+SHORTEST_WORD_SECONDS, LONGEST_WORD_SECONDS = 0.05, 1.2
 SHORTEST_HALVED_SECONDS = 4.0
 
 
@@ -39,7 +41,8 @@ def transcribe_checked(transcribe: Transcribe, samples: np.ndarray, offset: floa
     impossible = not ended or sum(map(len, plain)) > MOST_LETTERS_PER_SECOND * max(seconds, 1)
     if seconds <= SHORTEST_HALVED_SECONDS:
         return Checked([], dropped=[offset]) if impossible else Checked(words)
-    looping = impossible or bool(REPEATED.search(f" {' '.join(plain)} ")) or _is_rushed(words)
+    repeated = {word for run in REPEATED.finditer(f" {' '.join(plain)} ") for word in run[0].split()}
+    looping = impossible or bool(repeated) or _is_rushed(words)
     sparse = seconds > 2 * SHORTEST_HALVED_SECONDS and len(words) < LEAST_WORDS_PER_SECOND * seconds
     if not (looping or sparse):
         return Checked(words)
@@ -49,9 +52,26 @@ def transcribe_checked(transcribe: Transcribe, samples: np.ndarray, offset: floa
     again = Checked(
         first.words + second.words, first.retried + second.retried, first.dropped + second.dropped
     )
+    if not impossible and any(_stands_for_several(word, repeated) for word in again.words):
+        again = Checked(_with_a_sound_of_their_own(words))
     if looping and not (again.retried or again.dropped) and len(again.words) < 0.9 * len(words):
         again.retried.append(offset)
     return again
+
+
+def _stands_for_several(word: Chunk, repeated: set[str]) -> bool:
+    """Tell whether Whisper has written a stammer once, as it likes to, and stretched a word over it."""
+    return bare(word["text"]) in repeated and word["end"] - word["start"] > LONGEST_WORD_SECONDS
+
+
+def _with_a_sound_of_their_own(words: list[Chunk]) -> list[Chunk]:
+    """Drop runs of words that take no time. One alone is only badly timed."""
+    runs = [(is_instant, list(run)) for is_instant, run in groupby(words, _is_instant)]
+    return [word for is_instant, run in runs for word in run if not is_instant or len(run) == 1]
+
+
+def _is_instant(word: Chunk) -> bool:
+    return word["end"] - word["start"] < SHORTEST_WORD_SECONDS
 
 
 def _is_rushed(words: list[Chunk]) -> bool:

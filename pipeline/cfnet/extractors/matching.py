@@ -5,9 +5,12 @@ from difflib import Match, SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
+from rapidfuzz.distance import LCSseq
+
 from ..base.words import Chunk, bare, spread
 
 Span = tuple[float, float]
+PHRASE_WORDS = 3
 LEAST_MATCHED = 0.35  # of the letters, in words that Whisper heard too
 LEAST_JUDGED_LETTERS = 12  # "Mm, no" is too little to recognise
 LEAST_LETTERS_PER_SECOND = 3.0  # slow speech has 8
@@ -20,8 +23,24 @@ class Timed(NamedTuple):
 
 
 def matching_runs(words: Sequence[Hashable], heard: Sequence[Hashable]) -> list[Match]:
-    """Find the runs that both have, as (place in `words`, place in `heard`, length)."""
-    return SequenceMatcher(None, words, heard, autojunk=False).get_matching_blocks()[:-1]
+    """Find the runs that both have, as (place in `words`, place in `heard`, length).
+
+    The most phrases that can be matched in order come first, so a passage that is said twice keeps its
+    place. Shorter runs, which chance gives too, are looked for only between those.
+    """
+    runs: list[Match] = []
+    ours = theirs = 0
+    phrases = LCSseq.editops(_phrases(words), _phrases(heard)).as_matching_blocks()[:-1]
+    for start, heard_start, length in [*phrases, (len(words), len(heard), 0)]:
+        gap = SequenceMatcher(None, words[ours:start], heard[theirs:heard_start], autojunk=False)
+        runs += [Match(ours + a, theirs + b, size) for a, b, size in gap.get_matching_blocks()]
+        runs.append(Match(start, heard_start, length))
+        ours, theirs = start + length, heard_start + length
+    return [run for run in runs if run.size]
+
+
+def _phrases(words: Sequence[Hashable]) -> list[Hashable]:
+    return [tuple(words[n : n + PHRASE_WORDS]) for n in range(len(words) - PHRASE_WORDS + 1)]
 
 
 def timed_by(words: list[str], heard: list[Chunk]) -> Timed:

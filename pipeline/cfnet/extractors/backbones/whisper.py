@@ -83,8 +83,11 @@ class Whisper(Frozen):
             output = self.model.generate(
                 **self._inputs(samples, rate), return_token_timestamps=True, max_new_tokens=most, **options
             )
-        tokens, ends = output["sequences"][0].tolist(), output["token_timestamps"][0].tolist()
-        return self._words(tokens, ends), len(tokens) < most
+        is_text = output["sequences"][0].cpu() < self.processor.tokenizer.eos_token_id  # the rest are signals
+        tokens, ends = (output[name][0].cpu()[is_text].tolist() for name in ("sequences", "token_timestamps"))
+        if len(ends) > 1:
+            ends[0] = max(0.0, ends[1] - TAIL_SECONDS)  # the alignment always starts at 0, and so misses it
+        return self._words(tokens, ends), len(tokens) < most - 1
 
     def _inputs(self, samples: np.ndarray, rate: int) -> Any:
         inputs = self.processor(samples, sampling_rate=rate, return_attention_mask=True, return_tensors="pt")
@@ -95,8 +98,7 @@ class Whisper(Frozen):
         tokenizer = self.processor.tokenizer.backend_tokenizer
         stream, text, spans, start = DecodeStream(skip_special_tokens=True), "", [], 0.0
         for token, end in zip(tokens, ends, strict=True):
-            # The tokens from the end of text on are all signals, and a letter may take several of the others.
-            if token < self.processor.tokenizer.eos_token_id and (piece := stream.step(tokenizer, token)):
+            if piece := stream.step(tokenizer, token):  # a letter may take several
                 text += piece
                 spans += [(start, end)] * len(piece)
                 start = end
