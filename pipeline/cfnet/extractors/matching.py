@@ -30,7 +30,8 @@ def matching_runs(words: Sequence[Hashable], heard: Sequence[Hashable]) -> list[
     """
     runs: list[Match] = []
     ours = theirs = 0
-    phrases = LCSseq.editops(_phrases(words), _phrases(heard)).as_matching_blocks()[:-1]
+    blocks = LCSseq.editops(_phrases(words), _phrases(heard)).as_matching_blocks()[:-1]
+    phrases = [(block.a, block.b, block.size) for block in blocks]
     for start, heard_start, length in [*phrases, (len(words), len(heard), 0)]:
         gap = SequenceMatcher(None, words[ours:start], heard[theirs:heard_start], autojunk=False)
         runs += [Match(ours + a, theirs + b, size) for a, b, size in gap.get_matching_blocks()]
