@@ -120,6 +120,7 @@ stages:
     deps:
       - stages/normalise.py
       - data/versions/normalise.json
+      - data/manifest/media.parquet
       - data/manifest/labels.parquet
       - data/features/visual.parquet
       - data/features/audio.parquet

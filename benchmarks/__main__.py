@@ -6,11 +6,11 @@ from pathlib import Path
 
 from tests.corpora import params_with
 
-from . import accuracy, gru, scaling, side_by_side
+from . import accuracy, gru, reliability, scaling, side_by_side
 from .inputs import random_backbones
 from .measure import ROOT, hardware
 
-PARTS = ("extraction", "training", "lengths", "sizes", "accuracy", "gru")
+PARTS = ("extraction", "training", "lengths", "sizes", "accuracy", "reliability", "gru")
 
 
 def main() -> None:
@@ -29,7 +29,10 @@ def main() -> None:
     parser.add_argument("--audio-model", default=params_with().audio.stand_in, help="of HuBERT's shape")
     parser.add_argument("--random-weights", action="store_true", help="download nothing")
     parser.add_argument("--study", type=Path, help="one with extracted audio, to add to the accuracy table")
+    parser.add_argument("--ravdess", type=Path, help="a folder of its clips, with a table, for `reliability`")
     options = parser.parse_args()
+    if "reliability" in options.parts and not options.ravdess:
+        parser.error("the part `reliability` needs --ravdess")
     print(hardware())
     with tempfile.TemporaryDirectory() as scratch:
         folder, recordings = Path(scratch).resolve(), options.recordings.resolve()
@@ -47,6 +50,8 @@ def main() -> None:
             scaling.corpus_sizes(folder / "sizes")
         if "accuracy" in options.parts:
             accuracy.compare(folder / "accuracy", options.study)
+        if "reliability" in options.parts:
+            reliability.measure(folder / "reliability", options.ravdess.resolve())
         if "gru" in options.parts:
             gru.compare(folder / "gru", options.epochs)
 

@@ -2,16 +2,10 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from cfnet.base.tables import Tables
-from cfnet.evaluation.metrics import point
-from cfnet.inference.parts import cut_into_parts
-from cfnet.inference.scorer import Scorer
-from cfnet.model.dataset import labels_of, open_dataset
-from cfnet.model.decision import sigmoid
+from cfnet.evaluation.results import evaluate
 from cfnet.model.fitting import train_model
-from tests.corpora import constructed, params_with
+from tests.corpora import anchor_alone, constructed, params_with
 from tests.signals import answers
 
 from .measure import header, row
@@ -23,12 +17,12 @@ def scores(tables: Tables, **changes: object) -> tuple[str, str]:
     """Score the model, and its anchor if it has one."""
     params = params_with(train__seeds=SEEDS, **changes)
     model = train_model(tables, params.model, params.train)
-    with open_dataset(tables) as data:
-        scorer, fit = Scorer(model, data, cut_into_parts(model, data)), model.fits[0]
-        test = [clip for clip in scorer.clips if clip.split == "test"]
-        each = [point("macro_f1", labels_of(test), one) for one in scorer.by_seed(test)]
-    alone = point("macro_f1", labels_of(test), sigmoid(fit.anchor_logits(test)))
-    return f"{np.mean(each):.3f}", f"{alone:.3f}" if fit.anchor_arrays else ""
+    metrics = evaluate(model, tables, params.evaluate).metrics["test"]
+    whole = f"{metrics['seed_macro_f1_mean']:.3f}"
+    if not model.fits[0].anchor_arrays:
+        return whole, ""
+    alone = evaluate(anchor_alone(model), tables, params.evaluate).metrics["test"]["macro_f1"]
+    return whole, f"{alone:.3f}"
 
 
 def compare(folder: Path, study: Path | None) -> None:

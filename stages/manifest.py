@@ -6,6 +6,7 @@ from cfnet.base.params import Params
 from cfnet.base.tables import Tables
 from cfnet.corpus.checks import check_failures, check_sample_folder, check_trainable
 from cfnet.corpus.manifest import read_study
+from cfnet.corpus.splits import moved_speakers
 
 
 def main(params: Params, tables: Tables) -> None:
@@ -21,6 +22,8 @@ def main(params: Params, tables: Tables) -> None:
     say(f"{len(manifest.clips)} clips of {len(speakers)} speakers, {len(labelled)} labelled")
     if own := manifest.own_columns():
         say(f"Kept only for breakdowns: {', '.join(own)}")
+    if manifest.is_drawn and (moves := moved_speakers(manifest.clips, params.data)):
+        say(moves)
     for clip_id, why in failures.items():
         say(f"left out: {clip_id} {why}")
 

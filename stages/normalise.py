@@ -1,9 +1,9 @@
-"""Sum each speaker's clip means, which are subtracted when features are loaded."""
+"""Work out each clip's means, by which its speaker's features are centred when they are loaded."""
 
 from cfnet.app.stage import run_stage
 from cfnet.base.params import Params
 from cfnet.base.tables import Tables
-from cfnet.model.speakers import sum_speakers
+from cfnet.model.clip_means import sum_speakers
 
 
 def main(params: Params, tables: Tables) -> None:

@@ -21,7 +21,18 @@ for name in ("CFNET_CACHE", "CFNET_SCHEDULER", "DVC_ROOT"):
     os.environ.pop(name, None)
 
 
-SLOW = ("dvc", "upgrade", "resilience", "bah", "pretrained", "plugins_in_a_study", "clean", "clone", "faults")
+SLOW = (
+    "dvc",
+    "privacy",
+    "upgrade",
+    "resilience",
+    "bah",
+    "pretrained",
+    "plugins_in_a_study",
+    "clean",
+    "clone",
+    "faults",
+)
 
 
 def pytest_collection_modifyitems(items):

@@ -10,13 +10,17 @@ from cfnet.base.features import steps_table, write_features
 from cfnet.base.params import DEFAULTS, MODALITIES, Params, load_params
 from cfnet.base.provenance import Backbone, Provenance
 from cfnet.base.tables import Media, Tables, Transcript, write_rows
+from cfnet.evaluation.results import evaluate
 from cfnet.extractors.faces import FACES
 from cfnet.extractors.hesitancy import Hedges
 from cfnet.extractors.markers import MARKERS_TABLE
 from cfnet.extractors.quality import QUALITY
-from cfnet.model.speakers import sum_speakers
+from cfnet.model.clip_means import sum_speakers
+from cfnet.model.fitting import train_model
 
 from .recordings import SAMPLE, frames_of, noise, write_video
+
+SMALL = {"model__width": 16, "model__head_width": 32, "train__lr": 0.003, "evaluate__resamples": 100}
 
 
 def params_with(**changes):
@@ -98,7 +102,7 @@ def constructed(folder, clips, params=None):
     clips = [{"clip_id": f"clip{n}", "words": ""} | clip for n, clip in enumerate(clips)]
     seconds = [max(len(clip.get(name, ())) for name in ("visual", "audio")) / 6 for clip in clips]
     media = (
-        Media(clip["clip_id"], end=end, digest=clip["clip_id"])
+        Media(clip["clip_id"], end=end, digest=clip["clip_id"], path="none", apart=clip.get("apart", False))
         for clip, end in zip(clips, seconds, strict=True)
     )
     write_rows(tables.media, schemas.MEDIA, map(vars, media))
@@ -120,6 +124,21 @@ def constructed(folder, clips, params=None):
         write_features(tables.features(name), steps, notes(name))
     sum_speakers(tables, params.normalise)
     return tables
+
+
+def run_on(folder, clips, model=None, **changes):
+    """Train a small model on constructed clips, unless one is given. Give it, and its results."""
+    params = params_with(**SMALL | changes)
+    tables = constructed(folder, clips, params)
+    model = model or train_model(tables, params.model, params.train)
+    return model, evaluate(model, tables, params.evaluate)
+
+
+def anchor_alone(model):
+    """Silence an anchored model's networks."""
+    for member in model.fits[0].members:
+        member.weights |= {name: 0 * value for name, value in member.weights.items() if ".out." in name}
+    return model
 
 
 def people(train, val, test, clips_each):

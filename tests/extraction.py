@@ -10,7 +10,7 @@ from cfnet.base.tables import Tables
 from cfnet.corpus.manifest import read_study
 from cfnet.extractors.backbones.pinning import pin_backbones
 from cfnet.extractors.order import extract_all
-from cfnet.model.speakers import sum_speakers
+from cfnet.model.clip_means import sum_speakers
 from cfnet.runtime.runner import extract
 
 from .corpora import params_with, write_table

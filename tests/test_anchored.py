@@ -1,17 +1,16 @@
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.metrics import f1_score
 
+from cfnet.evaluation.results import evaluate
 from cfnet.extractors.hesitancy import Hedges, timing_markers
-from cfnet.inference.parts import cut_into_parts
-from cfnet.inference.scorer import Scorer
 from cfnet.model.anchor import fit_anchor
-from cfnet.model.dataset import labels_of, open_dataset
+from cfnet.model.dataset import open_dataset
 from cfnet.model.fitting import train_model
 
-from .corpora import constructed, params_with
+from .corpora import anchor_alone, constructed, params_with
 from .signals import answers
+from .test_training import disagreeing
 
 
 def scores(folder, clips, **changes):
@@ -21,11 +20,8 @@ def scores(folder, clips, **changes):
     )
     tables = constructed(folder, clips)
     model = train_model(tables, params.model, params.train)
-    with open_dataset(tables) as data:
-        scorer = Scorer(model, data, cut_into_parts(model, data))
-        test = [clip for clip in scorer.clips if clip.split == "test"]
-        calls = scorer.by_seed(test)[0] >= 0.5, model.fits[0].anchor_logits(test) >= 0
-    return [f1_score(labels_of(test), each, average="macro") for each in calls]
+    whole = evaluate(model, tables, params.evaluate).metrics["test"]["macro_f1"]
+    return whole, evaluate(anchor_alone(model), tables, params.evaluate).metrics["test"]["macro_f1"]
 
 
 def test_noise_in_face_and_voice_does_not_hurt_the_anchor(tmp_path):
@@ -34,18 +30,14 @@ def test_noise_in_face_and_voice_does_not_hurt_the_anchor(tmp_path):
     assert model >= anchor - 0.01
 
 
-def test_the_voice_corrects_the_anchor(tmp_path):
+def test_the_voice_adds_to_the_words(tmp_path):
     clips = answers(0, in_text=True, in_audio=True)
-    model, anchor = scores(tmp_path, clips)
-    assert model > anchor + 0.03
+    assert scores(tmp_path, clips)[0] > scores(tmp_path, clips, model__modalities=["text"])[0] + 0.03
 
 
-def test_it_works_with_no_words_and_no_prompt(tmp_path):
-    clips = [
-        {key: clip[key] for key in ("speaker", "split", "label", "audio")} for clip in answers(0, False, True)
-    ]
-    model, anchor = scores(tmp_path, clips)
-    assert anchor < 0.6 < 0.7 < model
+def test_the_network_finds_what_no_linear_model_can(tmp_path):
+    model, anchor = scores(tmp_path, disagreeing(), train__lr=0.003)
+    assert anchor < 0.6 < 0.85 < model
 
 
 def test_the_vocabulary_holds_only_widely_used_terms_and_is_scikit_learns_tfidf(tmp_path):
@@ -53,7 +45,7 @@ def test_the_vocabulary_holds_only_widely_used_terms_and_is_scikit_learns_tfidf(
     for number, clip in enumerate(clips):
         clip["words"] += " four" * (number < 20) + " five" * (number < 25)
     with open_dataset(constructed(tmp_path, clips)) as data:
-        anchor, out_of_fold = fit_anchor(data.examples, 32)
+        anchor, out_of_fold = fit_anchor(data.examples, {"text": 32})
     assert "five" in anchor.terms
     assert not any("four" in term for term in anchor.terms)
     plain = TfidfVectorizer(

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from scipy.special import expit, logit
 
 from cfnet.base.tables import read_rows
 
@@ -84,8 +85,11 @@ def test_a_final_fit_is_submitted_in_the_templates_order(study, tmp_path):
     predicted = {row["clip_id"]: row for row in read_rows(study / "reports/predictions.parquet")}
     for clip_id, p0, p1, call in lines:
         assert float(p0) + float(p1) == 1.0
-        assert float(p1) == pytest.approx(predicted[clip_id]["probability"], abs=1e-4)
-        assert int(call) == predicted[clip_id]["prediction"]
+        row = predicted[clip_id]
+        assert float(p1) == pytest.approx(
+            expit(logit(row["probability"]) - logit(row["threshold"])), abs=2e-4
+        )
+        assert int(call) == row["prediction"] == (float(p1) > float(p0))
     (tmp_path / "template.txt").write_text(
         "\n".join(f"{each},0.5,0.5,0" for each in [*ids, "Videos/unseen.mp4"])
     )

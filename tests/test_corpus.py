@@ -133,7 +133,8 @@ def test_all_problems_are_reported_at_once_with_their_rows(corpus):
     ("text", "cause"),
     [
         (None, "path,speaker,label\n  b.flac,p01,0"),
-        ("", "no header"),
+        ("", "is empty"),
+        ("Title\nfile;participant;code\nb.flac;1;1", "no speaker column (it has: file, participant, code)"),
         ("path,speaker\n", "no rows"),
         ("path,label\nb.flac,1", "no speaker column"),
         ("path,speaker,Speaker\n", "two columns"),
@@ -237,6 +238,7 @@ def test_a_bah_release_and_its_private_set(tmp_path, inside):
         "certainty": 2.5,
         "prompt": "2",
         "segments": [{"start": 0.2, "end": 0.6}, {"start": 0.8, "end": 1}],
+        "speaker_group": "90001",
         "Gender": "Female",
         "Is student": "yes",
     }

@@ -1,10 +1,12 @@
 """The paper's equations against values worked out by hand, and our GRU against torch's."""
 
 import math
+import re
 
 import numpy as np
 import pytest
 import torch
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from torch import tensor
@@ -12,13 +14,15 @@ from torch import tensor
 from cfnet.model import gru
 from cfnet.model.architecture import Architecture
 from cfnet.model.batches import Steps, training_batches
-from cfnet.model.dataset import Example
+from cfnet.model.dataset import Example, open_dataset
 from cfnet.model.fusion import ConcatFusion, ConflictFusion, MeanFusion
+from cfnet.model.levels import Probe
 from cfnet.model.network import Head, MILAttention
 from cfnet.model.objective import Targets, certainty_weight, drop_modalities, focal_loss, mix, total_loss
-from cfnet.model.speakers import Speakers
+from cfnet.model.speakers import Normaliser
 
-from .corpora import params_with
+from .corpora import constructed, params_with, people, run_on
+from .imports import ROOT
 
 
 def test_equation_1():
@@ -77,10 +81,18 @@ def test_attention_is_a_softmax_over_real_steps():
     ("method", "prior", "centre"), [("speaker", 0, 3), ("speaker", 1, 5), ("none", 1, 0)]
 )
 def test_speaker_normalisation(method, prior, centre):
-    speakers = Speakers(params_with(normalise__method=method, normalise__prior_clips=prior).normalise)
-    for clip_mean in (2.0, 4.0):
-        speakers.add("a", "audio", 1, np.array([clip_mean]))
-    assert speakers.centre("a", "audio", np.array([9.0])) == [centre]
+    params = params_with(normalise__method=method, normalise__prior_clips=prior).normalise
+    clips = [Example("", "", "a", steps={"audio": range(1)}, means={"audio": np.array([n])}) for n in (2, 4)]
+    centres = Normaliser(params, {"audio": np.array([9.0])}, {}).centres({clip: [clip] for clip in clips})
+    assert centres == {(clips[0].person, "audio"): [centre]}
+
+
+@pytest.mark.parametrize(
+    ("scores", "share"), [([0.1, 0, -0.1, 0], 0), ([1.2, 1.1, 1.2, 1.3], 1), ([0.5, 0.5, 0.5, 1.5], 0.25)]
+)
+def test_a_speakers_share_of_ah_is_read_from_how_their_scores_group(scores, share):
+    probe = Probe(*map(np.atleast_1d, (1, 0, 0.25, 0.1, 0.5, 2.0)))
+    assert probe.level(np.array(scores), np.ones(4)) == pytest.approx((share - 0.5) * 2, abs=0.01)
 
 
 def test_the_default_network_has_the_papers_shapes():
@@ -128,3 +140,23 @@ def test_an_epoch_shows_each_clip_once(lengths, size, buckets):
     batches = training_batches(np.array(lengths), size, buckets, np.random.default_rng(0))
     assert sorted(np.concatenate(batches)) == list(range(len(lengths)))
     assert len(batches) == math.ceil(len(lengths) / size)
+
+
+def test_the_papers_command_subtracts_each_speakers_own_mean_and_cuts_at_a_half(tmp_path):
+    command = (ROOT / "docs/models.md").read_text().split("```")[1]
+    changes = {
+        key.replace(".", "__"): yaml.safe_load(value) for key, value in re.findall(r"-S (\S+)=(\S+)", command)
+    }
+    rng, clips = np.random.default_rng(0), people(4, 2, 2, clips_each=5)
+    for number, clip in enumerate(clips):
+        clip |= {"label": int(number % 5 == 0), "audio": rng.normal(size=(12, 3))}
+        clip["segments"] = [{"start": 0, "end": 1}] * clip["label"]
+    model, _ = run_on(tmp_path, clips, train__epochs=4, **changes)
+    (fit,) = model.fits
+    assert (fit.calibration.cut, fit.timeline, model.train.length_buckets) == (0, None, 1)
+    scores = [each["val_macro_f1"] for each in fit.members[0].history]
+    assert scores[fit.members[0].kept_epoch - 1] == max(scores)
+    with open_dataset(constructed(tmp_path, clips)) as data:
+        centres = fit.normaliser(model.extraction.normalise).centres({clip: [clip] for clip in data.examples})
+    own_mean = np.mean([clip["audio"] for clip in clips[-5:]], axis=(0, 1))
+    assert centres[data.examples[-1].person, "audio"] == pytest.approx(own_mean, abs=1e-6)

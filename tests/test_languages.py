@@ -158,8 +158,10 @@ def test_unread_words_are_a_missing_modality_and_a_corpus_of_them_is_refused_at_
 def test_a_multilingual_encoder_reads_all_and_a_language_new_to_the_model_is_flagged(tmp_path):
     rows = read_csv(written_answers(tmp_path, "La respuesta") / "clips.csv")
     rows = [
-        row | {"transcript": SAID["es"] if row["label"] == "1" else "Claro que sí, todos los días."}
-        for row in rows
+        row
+        | {"transcript": SAID["es"] if row["label"] == "1" else "Claro que sí, todos los días."}
+        | {"start": number}
+        for number, row in enumerate(rows)
     ]
     tables, params = extracted(rows, text__model=MULTILINGUAL), params_with(train__epochs=10, train__lr=0.003)
     assert read_backbone(tables.backbone("text")).languages is None

@@ -31,7 +31,7 @@ def test_imports_point_one_way():
             assert GROUPS.index(group_of(imported)) <= GROUPS.index(group_of(file)), (file, imported)
 
 
-@pytest.mark.parametrize("module", ["inference/scorer.py", "model/fitting.py"])
+@pytest.mark.parametrize("module", ["inference/scorer.py", "model/fold_fitting.py"])
 def test_training_and_scoring_cannot_reach_extraction(module):
     reached = all_imports_of(PACKAGE / module)
     assert PACKAGE / "model/dataset.py" in reached

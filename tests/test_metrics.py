@@ -7,7 +7,7 @@ from sklearn import metrics as sk
 
 from cfnet.base.words import words_of
 from cfnet.evaluation import baselines
-from cfnet.evaluation.metrics import METRICS, Bootstrap, point
+from cfnet.evaluation.metrics import METRICS, Answers, Bootstrap, point
 from cfnet.model.dataset import Example
 from cfnet.model.windows import window_spans, words_between
 
@@ -18,15 +18,19 @@ CLIPS = st.lists(st.tuples(st.integers(0, 1), st.integers(0, 20), st.integers(1,
 def test_metrics_are_scikit_learns(clips):
     labels, twentieths, weights = np.array(clips).T
     scores, weighted = twentieths / 20, {"sample_weight": weights}
-    _, recall, f1, _ = sk.precision_recall_fscore_support(labels, scores >= 0.5, zero_division=0, **weighted)
+    precision, recall, f1, _ = sk.precision_recall_fscore_support(
+        labels, scores >= 0.5, zero_division=np.nan, **weighted
+    )
     expected = {
         "macro_f1": sk.f1_score(labels, scores >= 0.5, average="macro", **weighted),
         "ap": sk.average_precision_score(labels, scores, **weighted),
         "brier": sk.brier_score_loss(labels, scores, **weighted),
-    } | dict(zip(("recall_no_ah", "recall_ah", "f1_no_ah", "f1_ah"), (*recall, *f1), strict=True))
+    }
+    for name, (no_ah, ah) in {"precision": precision, "recall": recall, "f1": f1}.items():
+        expected |= {f"{name}_no_ah": no_ah, f"{name}_ah": ah}
     assert {
-        name: METRICS[name](labels, scores, weights[None].astype(float))[0] for name in expected
-    } == pytest.approx(expected)
+        name: METRICS[name](labels, Answers.at(scores), weights[None].astype(float))[0] for name in expected
+    } == pytest.approx(expected, nan_ok=True)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +43,7 @@ def test_metrics_are_scikit_learns(clips):
     ],
 )
 def test_the_organisers_ap(scores, organisers, usual):
-    labels, scores = np.array([1, 1, 0, 0]), np.array(scores, float)
+    labels, scores = np.array([1, 1, 0, 0]), Answers.at(np.array(scores, float))
     assert [point(name, labels, scores) for name in ("ap_organisers", "ap")] == pytest.approx(
         [organisers, usual]
     )
@@ -52,7 +56,7 @@ def simulate(rng, count):
     labels = (rng.logistic(size=len(speakers)) < tendency).astype(int)
     return (
         labels,
-        expit((2 * labels - 1) * (0.8 + 0.6 * skill) + 0.7 * bias + rng.normal(size=len(labels))),
+        Answers.at(expit((2 * labels - 1) * (0.8 + 0.6 * skill) + 0.7 * bias + rng.normal(size=len(labels)))),
         speakers,
     )
 
@@ -85,7 +89,7 @@ def test_differences_are_paired():
 
 
 def test_what_is_undefined_is_left_out_and_never_nan():
-    found = Bootstrap(np.zeros(12, int), list("abcdefghijkl"), 100).scores(np.full(12, 0.2))
+    found = Bootstrap(np.zeros(12, int), list("abcdefghijkl"), 100).scores(Answers.at(np.full(12, 0.2)))
     assert "ap" not in found
     assert np.isfinite(list(found.values())).all()
 
@@ -107,7 +111,7 @@ def test_baselines():
 
 
 def test_windows_cover_the_clip_and_take_their_own_words():
-    assert window_spans(10, 12) == [(10, 12)]
-    assert window_spans(10, 15.5) == [(10, 14), (11, 15), (11.5, 15.5)]
+    assert window_spans(10, 12, 4) == [(10, 12)]
+    assert window_spans(10, 15.5, 4) == [(10, 14), (11, 15), (11.5, 15.5)]
     chunks = [{"start": 0, "end": 4, "text": "a b c d"}, {"start": 6, "end": 8, "text": "e f"}]
     assert words_between(words_of(chunks), 2, 7) == "c d e"

@@ -83,7 +83,11 @@ def test_a_long_recording_is_scored_in_pieces_and_never_thinned(folder):
     assert len(row.voice_attention) == 90 * 6
     assert len(row.timeline) == 90
     assert all(3 < piece["end"] - piece["start"] < 5 for piece in row.pieces)
-    assert row.probability == pytest.approx(max(piece["probability"] for piece in row.pieces))
+    assert row.probability == pytest.approx(np.mean([piece["probability"] for piece in row.pieces]))
+    assert row.episodes == len(row.segments)
+    assert row.ah_share == pytest.approx(
+        sum(each["end"] - each["start"] for each in row.segments) / 90, abs=1e-5
+    )
 
 
 def test_options_choose_the_face_the_voice_and_the_language(folder, page):
@@ -129,7 +133,7 @@ def test_a_joined_mp3_plays_whole_in_the_page(folder, real, page):
 
 def test_segments_are_the_stretches_above_the_threshold():
     timeline = [{"start": n, "end": n + 1, "probability": p} for n, p in enumerate([0.5, 0.9, 0.2, 0.6])]
-    assert [tuple(each.values()) for each in episodes(timeline)] == [(0, 2, 0.9), (3, 4, 0.6)]
+    assert [tuple(each.values()) for each in episodes(timeline, 0.5)] == [(0, 2, 0.9), (3, 4, 0.6)]
 
 
 @pytest.fixture(scope="module")

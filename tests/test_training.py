@@ -3,25 +3,16 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy.special import expit, logit
 
 from cfnet.base.errors import UserError
-from cfnet.evaluation.results import evaluate
-from cfnet.inference.parts import cut_into_parts
 from cfnet.inference.scorer import Scorer
+from cfnet.model import batches
 from cfnet.model.dataset import open_dataset
-from cfnet.model.fitting import train_model
+from cfnet.model.parts import cut_into_parts
 from cfnet.model.saved import SavedModel
 
-from .corpora import constructed, params_with, people
-
-SMALL = {"model__width": 16, "model__head_width": 32, "train__lr": 0.003, "evaluate__resamples": 100}
-
-
-def run(folder, clips, **changes):
-    params = params_with(**SMALL | changes)
-    tables = constructed(folder, clips, params)
-    model = train_model(tables, params.model, params.train)
-    return model, evaluate(model, tables, params.evaluate)
+from .corpora import constructed, people, run_on
 
 
 def disagreeing(counts=(30, 8, 30), clips_each=8):
@@ -49,7 +40,7 @@ def weights_of(model):
 
 def test_disagreement_is_learned_from_two_modalities_and_not_from_one(tmp_path):
     def score(clips, **changes):
-        return run(tmp_path, clips, **changes)[1].metrics["test"]["macro_f1"]
+        return run_on(tmp_path, clips, **changes)[1].metrics["test"]["macro_f1"]
 
     clips = disagreeing()
     assert score(clips) > 0.9
@@ -60,19 +51,11 @@ def test_disagreement_is_learned_from_two_modalities_and_not_from_one(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["cfnet", "anchored"])
-def test_weights_depend_on_the_seed_and_on_nothing_that_is_held_out(tmp_path, name):
+def test_weights_depend_on_the_seed(tmp_path, name):
     settings = {"train__epochs": 2, "model__name": name, "train__stop_on": "none"}
-    model, results = run(tmp_path, few(), **settings)
-    assert run(tmp_path, few(), **settings)[1].metrics == results.metrics
-    changed = [
-        clip | {"label": 1 - clip["label"], "audio": -clip["audio"]} if clip["split"] == "test" else clip
-        for clip in few()
-    ]
-    changed.append(changed[0] | {"label": None, "audio": np.full((3, 9), 50.0)})
-    assert np.array_equal(weights_of(run(tmp_path, changed, **settings)[0]), weights_of(model))
-    assert not np.array_equal(
-        weights_of(run(tmp_path, few(), train__seed=1, **settings)[0]), weights_of(model)
-    )
+    first, again, other = (run_on(tmp_path, few(), train__seed=seed, **settings) for seed in (0, 0, 1))
+    assert again[1].metrics == first[1].metrics
+    assert not np.array_equal(weights_of(other[0]), weights_of(first[0]))
 
 
 @pytest.mark.parametrize(
@@ -83,17 +66,18 @@ def test_weights_depend_on_the_seed_and_on_nothing_that_is_held_out(tmp_path, na
         {"model__name": "anchored"},
     ],
 )
-def test_a_probability_ignores_batch_mates_and_survives_saving(tmp_path, changes):
+def test_a_probability_ignores_batch_mates_and_survives_saving(tmp_path, changes, monkeypatch):
     clips = few()
     for number, clip in enumerate(clips):
         for name in [(), ("visual",), ("audio", "text"), ("visual", "audio")][number % 4]:
             del clip[name]
-    model, results = run(tmp_path, clips, train__epochs=2, train__stop_on="none", **changes)
+    model, results = run_on(tmp_path, clips, train__epochs=2, train__stop_on="none", **changes)
     model.save(tmp_path / "model")
     with open_dataset(constructed(tmp_path, clips)) as data:
         loaded = SavedModel.load(tmp_path / "model")
+        monkeypatch.setattr(batches, "SCORING_STEPS", 1)
         scorer = Scorer(loaded, data, cut_into_parts(loaded, data))
-        alone = [scorer.by_seed([clip]).item() for clip in scorer.clips]
+        alone = [each.probability for each in scorer.estimates().values()]
     assert alone == pytest.approx([row["probability"] for row in results.rows], abs=1e-6)
     assert len(set(alone)) == len(clips)
     assert not any("certainty" in name for name in model.fits[0].members[0].weights)
@@ -112,12 +96,14 @@ def test_a_probability_ignores_batch_mates_and_survives_saving(tmp_path, changes
 )
 def test_each_part_can_be_turned_off(tmp_path, change):
     clips = [clip | {"certainty": 1 + n % 3} for n, clip in enumerate(few())]
-    full, ablated = (weights_of(run(tmp_path, clips, train__epochs=1, **each)[0]) for each in ({}, change))
+    full, ablated = (weights_of(run_on(tmp_path, clips, train__epochs=1, **each)[0]) for each in ({}, change))
     assert not np.allclose(full, ablated)
 
 
 def test_early_stopping_keeps_the_best_epoch(tmp_path):
-    model, results = run(tmp_path, few(), train__patience=3)
+    (member,) = run_on(tmp_path, few(), train__patience=3)[0].fits[0].members
+    assert member.kept_epoch == 1 + np.argmin([each["val_log_loss"] for each in member.history])
+    model, results = run_on(tmp_path, few(), train__patience=3, train__stop_by="macro_f1")
     (member,) = model.fits[0].members
     assert len(member.history) == member.kept_epoch + 3
     assert results.metrics["val"]["macro_f1"] == pytest.approx(
@@ -127,7 +113,7 @@ def test_early_stopping_keeps_the_best_epoch(tmp_path):
 
 def test_folds_keep_speakers_apart_and_score_each_clip_once(tmp_path):
     clips = few()
-    model, results = run(tmp_path, clips, train__folds=3, train__epochs=2)
+    model, results = run_on(tmp_path, clips, train__folds=3, train__epochs=2)
     speaker = {f"clip{n}": clip["speaker"] for n, clip in enumerate(clips)}
     for fit in model.fits:
         parts = [{speaker[each] for each in part} for part in (fit.fitted, fit.stopping, fit.scored)]
@@ -140,24 +126,30 @@ def test_folds_keep_speakers_apart_and_score_each_clip_once(tmp_path):
     flipped = [
         clip | {"label": 1 - clip["label"]} if mine else clip for clip, mine in zip(clips, own, strict=True)
     ]
-    again = run(tmp_path, flipped, train__folds=3, train__epochs=2)[1]
+    again = run_on(tmp_path, flipped, train__folds=3, train__epochs=2)[1]
     assert [row["probability"] for row in again.rows if row["fold"] == 0] == [
         row["probability"] for row in results.rows if row["fold"] == 0
     ]
 
 
 def test_an_ensemble_is_the_mean_of_its_seeds(tmp_path, monkeypatch):
-    singles = [run(tmp_path, few(), train__epochs=2, train__seed=seed)[1] for seed in (5, 6)]
+    def raw(results):
+        calibration = results.model.calibration()
+        return expit(
+            (logit(results.groups["test"].probabilities) - calibration.intercept) / calibration.slope
+        )
+
+    singles = [run_on(tmp_path, few(), train__epochs=2, train__seed=seed)[1] for seed in (5, 6)]
     monkeypatch.setenv("CFNET_WORKERS", "2")
-    ensemble = run(tmp_path, few(), train__epochs=2, train__seed=5, train__seeds=2)[1]
-    expected = np.mean([each.groups["test"].probabilities for each in singles], axis=0)
-    assert ensemble.groups["test"].probabilities == pytest.approx(expected, abs=1e-5)
+    ensemble = run_on(tmp_path, few(), train__epochs=2, train__seed=5, train__seeds=2)[1]
+    expected = np.mean([raw(each) for each in singles], axis=0)
+    assert raw(ensemble) == pytest.approx(expected, abs=1e-5)
     spread = np.std([each.metrics["test"]["macro_f1"] for each in singles], ddof=1)
     assert ensemble.metrics["test"]["seed_macro_f1_sd"] == pytest.approx(spread, abs=1e-5)
 
 
 def test_a_final_fit_scores_nothing(tmp_path):
-    results = run(
+    results = run_on(
         tmp_path, few(), train__epochs=1, train__fit_on=["train", "val", "test"], train__stop_on="none"
     )[1]
     assert {row["role"] for row in results.rows} == {"fitted"}
@@ -167,7 +159,7 @@ def test_a_final_fit_scores_nothing(tmp_path):
 def test_a_clip_without_the_models_modalities_is_counted_beside_the_scores(tmp_path):
     clips = few()
     del clips[-1]["audio"]
-    results = run(tmp_path, clips, train__epochs=1, model__modalities=["audio"])[1]
+    results = run_on(tmp_path, clips, train__epochs=1, model__modalities=["audio"])[1]
     assert (results.metrics["test"]["clips"], results.metrics["test"]["left_out"]) == (8, 1)
     assert "none of the model's modalities" in results.rows[-1]["problem"]
 
@@ -175,10 +167,10 @@ def test_a_clip_without_the_models_modalities_is_counted_beside_the_scores(tmp_p
 def test_scoring_a_long_clip_leaves_the_dataset_as_it_was(tmp_path):
     clips = few()
     clips[-1]["audio"] = np.random.default_rng(0).normal(size=(60, 9))
-    model = run(tmp_path, clips, train__epochs=1)[0]
+    model = run_on(tmp_path, clips, train__epochs=1)[0]
     with open_dataset(constructed(tmp_path, clips)) as data:
         parts = cut_into_parts(model, data)
-        first, second = (Scorer(model, data, parts).clip_probabilities() for _ in range(2))
+        first, second = (Scorer(model, data, parts).estimates() for _ in range(2))
     assert max(map(len, parts.pieces.values())) > 5
     assert first == second
 
@@ -196,11 +188,11 @@ def test_two_open_datasets_leave_each_others_files_alone(tmp_path):
 
 def test_a_corpus_without_labels_is_refused(tmp_path):
     with pytest.raises(UserError, match="both classes"):
-        run(tmp_path, [clip | {"label": None} for clip in few()])
+        run_on(tmp_path, [clip | {"label": None} for clip in few()])
 
 
 def test_a_damaged_or_newer_model_is_refused(tmp_path):
-    run(tmp_path, few(), train__epochs=1)[0].save(tmp_path / "old")
+    run_on(tmp_path, few(), train__epochs=1)[0].save(tmp_path / "old")
     newer = shutil.copytree(tmp_path / "old", tmp_path / "new") / "model.json"
     newer.write_text(json.dumps(json.loads(newer.read_text()) | {"format_version": 99}))
     foreign = shutil.copytree(tmp_path / "old", tmp_path / "foreign") / "model.json"

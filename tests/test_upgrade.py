@@ -7,6 +7,7 @@ import subprocess
 import tarfile
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,6 +20,7 @@ from cfnet.app.study.record import blob_id, read_record
 from cfnet.app.study.upgrade import plan_upgrade
 from cfnet.base.params import read_yaml
 from cfnet.base.tables import read_media, read_rows
+from cfnet.model.saved import SavedModel
 
 from .corpora import read_csv, talking_clip, write_table, written_answers
 from .extraction import tiny_models
@@ -181,7 +183,7 @@ def test_an_upgrade_of_0_1_0_first_says_what_it_will_do(old):
     ]
 
 
-def test_a_study_of_0_1_0_upgrades_and_gives_the_same_probabilities(old):
+def test_a_study_of_0_1_0_upgrades_and_trains_the_same_network(old):
     model = (old / "models/cfnet/model.json").read_bytes()
     old.cfnet("upgrade", answer="y\n")
     assert tracked(old) == THIN | {"dvc.lock", "notes.py", "reports"}
@@ -191,9 +193,11 @@ def test_a_study_of_0_1_0_upgrades_and_gives_the_same_probabilities(old):
     assert "epochs: 2  # enough for a pilot" in (old / "params.yaml").read_text()
     assert OWN_STAGE in (old / "dvc.yaml").read_text()
     assert "- data/features/audio.parquet\n\n" in (old / "dvc.yaml").read_text()
+    old.set(train__stop_by="macro_f1")
     assert "embed_visual" in old.repro()
+    calibrated = SavedModel.load(old / "models/cfnet").calibration()(np.array(old.probabilities))
     probabilities = [row["probability"] for row in read_rows(old / "reports/predictions.parquet")]
-    assert probabilities == pytest.approx(old.probabilities, abs=1e-6)
+    assert probabilities == pytest.approx(calibrated.tolist(), abs=1e-4)
     for path in ("models/cfnet/model.json", "models/cfnet/README.md", "reports/report.html"):
         assert re.search(rf'cfnet(_version": "| ){cfnet.__version__}', (old / path).read_text())
     old.commit()

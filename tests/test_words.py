@@ -50,7 +50,7 @@ def test_phrases_end_with_a_sentence_or_at_a_pause():
 
 def test_a_window_reads_its_own_words():
     words = spread(["yes"], 0.5, 1) + spread(["but", "no"], 6, 7)
-    assert [words_between(words, *span) for span in window_spans(0, 7)] == ["yes", "", "", "but no"]
+    assert [words_between(words, *span) for span in window_spans(0, 7, 4)] == ["yes", "", "", "but no"]
 
 
 class Listener:

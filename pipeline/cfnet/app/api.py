@@ -16,7 +16,14 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 PathLike = str | os.PathLike[str]
-COLUMN_TYPES = {"probability": float, "prediction": "Int8", "label": "Int8", "fold": "Int64"}
+COLUMN_TYPES = {
+    "probability": float,
+    "prediction": "Int8",
+    "label": "Int8",
+    "fold": "Int64",
+    "episodes": "Int64",
+    "ah_share": float,
+}
 
 
 def predict(

@@ -18,6 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 ROLE_NOTES = {"fitted": "the model was fitted on this clip", "stopping": "this clip chose the model's epoch"}
+MOST_SPANS_SHOWN = 20
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
 
 
@@ -41,7 +42,7 @@ def predict(
     files: Annotated[list[Path], Argument(help="Recordings, folders or a clips.csv.")],
     model: Annotated[Path | None, Option(help="A saved model. Default: the study's models/cfnet.")] = None,
     speaker: Annotated[str | None, Option(help="Treat all clips as this one speaker's.")] = None,
-    transcript: Annotated[str | None, Option(help="The words of a single clip. Default: Whisper's.")] = None,
+    transcript: Annotated[str | None, Option(help="One clip's words, or a .txt. Default: Whisper's.")] = None,
     prompt: Annotated[str | None, Option(help="The question asked, as in the training corpus.")] = None,
     language: Annotated[str | None, Option(help="A code, such as en. Default: detected.")] = None,
     region: Annotated[str | None, Option(help='Where the face is: "x y width height", as fractions.')] = None,
@@ -64,11 +65,12 @@ def _line(row: dict[str, Any]) -> str:
     if row["probability"] is None:
         return f"   -  failed  {row['clip_id']}"
     notes = []
-    if row["segments"]:
+    if row["pieces"]:
+        notes.append(f"mean of {len(row['pieces'])} pieces")
+        notes.append(f"A/H for {row['ah_share'] or 0:.0%} of the time, in {row['episodes'] or 0} episode(s)")
+    if 0 < len(row["segments"]) <= MOST_SPANS_SHOWN:
         spans = [f"{each['start']:.1f}-{each['end']:.1f} s" for each in row["segments"]]
         notes.append(f"A/H at {', '.join(spans)}")
-    if row["pieces"]:
-        notes.append(f"highest of {len(row['pieces'])} pieces")
     notes += filter(None, (ROLE_NOTES.get(row["role"]), row["problem"]))
     line = f"{row['probability']:.2f}  {'A/H' if row['prediction'] else 'no A/H':6}  {row['clip_id']}"
     return f"{line}  ({'; '.join(notes)})" if notes else line
@@ -118,25 +120,27 @@ def submit(
 
 @app.command()
 def forget(
-    speaker: Annotated[str, Argument(help="As in the speaker column.")],
+    name: Annotated[
+        str, Argument(metavar="SPEAKER|RECORDING", help="An id, as in the speaker column, or a file's path.")
+    ],
     yes: Yes = False,
 ) -> None:
-    """Show, then delete, every derived copy of a speaker. Recordings are never touched."""
+    """Show, then delete, every derived copy of a speaker or a recording. Recordings are never touched."""
     from .study.forgetting import find_traces
     from .study.matching import current_study
 
     study = _idle(current_study())
-    traces = find_traces(study, speaker)
+    traces = find_traces(study, name)
     if not traces.copies:
-        raise UserError(f"Nothing is stored of the speaker {speaker!r}. Ids are text, so 007 is not 7.")
-    print("These hold the speaker, or may:", *traces.copies, sep="\n  - ")
-    models = listed(
-        "These models learned from the speaker. They are kept, and must be retrained:", traces.models
-    )
-    print(models if traces.models else "No stored model learned from the speaker.")
+        raise UserError(
+            f"Nothing is stored of a speaker or recording {name!r}. Ids are text, so 007 is not 7."
+        )
+    print(f"These hold {name}, or may:", *traces.copies, sep="\n  - ")
+    models = listed(f"These models learned from {name}. They are kept, and must be retrained:", traces.models)
+    print(models if traces.models else f"No stored model learned from {name}.")
     _confirm(f"Delete the {len(traces.copies)} files and folders?", yes, study)
     traces.delete()
-    print("Deleted. Remove the speaker's rows from the corpus before `dvc repro`, or it extracts them again.")
+    print("Deleted. Remove any such rows from the corpus before `dvc repro`, or it extracts them again.")
 
 
 @app.command()

@@ -13,7 +13,6 @@ from ..formats.elan import write_eaf
 from ..formats.praat import write_textgrid
 from ..formats.tiers import Tiers, tier
 from ..inference.recordings import SYNTHETIC_NOTE, Prediction
-from ..model.decision import THRESHOLD
 from .export_folder import CLIP_SUFFIXES, SERIES, check_folder, file_stems, record_written
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -34,7 +33,7 @@ def export(predictions: list[Prediction], folder: Path) -> None:
         note = SYNTHETIC_NOTE if rows[0]["synthetic_model"] else None
         write_text(
             folder / "review.html",
-            render(TEMPLATES, "review.html", clips=clips, note=note, threshold=THRESHOLD),
+            render(TEMPLATES, "review.html", clips=clips, note=note),
         )
     finally:
         record_written(folder, clip_ids)

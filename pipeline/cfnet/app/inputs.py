@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..base.errors import UserError, listed
 from ..corpus import clips_table
 from ..corpus.clip import Clip
+from ..corpus.groups import lookalike_speakers
 from ..corpus.layouts import read_corpus, recordings_in
+from ..corpus.transcript_files import words_in
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ def gather_clips(paths: Sequence[Path], options: Options) -> list[Clip]:
     """Read recordings, folders and tables. A recording is its own speaker, unless one is named."""
     problems: list[str] = []
     clips = [clip for path in dict.fromkeys(paths) for clip in _clips_of(path.expanduser(), problems)]
+    if not options.speaker:
+        problems += lookalike_speakers([clip for clip in clips if clip.typed])
     if problems:
         raise UserError(listed(f"Mend these in {', '.join(map(str, paths))}:", problems))
     if not clips:
@@ -49,11 +54,12 @@ def gather_clips(paths: Sequence[Path], options: Options) -> list[Clip]:
 
 def _values(options: Options) -> dict[str, Any]:
     """Read the options that were given, as the columns of the same names are read."""
-    values = {}
+    values, parsers = {}, clips_table.PARSERS | {"transcript": partial(words_in, folder=Path())}
     for name, typed in asdict(options).items():
-        if text := (typed or "").strip():
+        text = (typed or "").strip()
+        if text and not (name == "transcript" and text in clips_table.NO_TEXT):
             try:
-                values[name] = clips_table.PARSERS.get(name, str)(text)
+                values[name] = parsers.get(name, str)(text)
             except ValueError as error:
                 raise UserError(f"--{name} is {text!r}; {error}.") from None
     return values

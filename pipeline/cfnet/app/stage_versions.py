@@ -12,7 +12,7 @@ from ..extractors.order import EXTRACTORS
 
 # These stages are cheap, so any edit to the code that they stand on reruns them.
 SOURCES = {
-    "normalise": ("model/speakers.py",),
+    "normalise": ("model/clip_means.py",),
     "train": ("base", "model"),
     "evaluate": ("base", "formats", "model", "inference", "evaluation"),
 }

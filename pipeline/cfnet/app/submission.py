@@ -34,7 +34,8 @@ def write_trial(study: Path, trial: int, template: Path | None, out: Path | None
             )
             continue
         # The validator wants p0 + p1 == 1.0 as floats, which complements at four decimals are.
-        p1 = min(round(row["probability"] * 10_000), 10_000 if row["prediction"] else 4999)
+        p1 = round(_around_a_half(row["probability"], row.get("threshold", 0.5)) * 10_000)
+        p1 = max(p1, 5001) if row["prediction"] else min(p1, 4999)
         lines.append(f"{clip_id},{(10_000 - p1) / 10_000:.4f},{p1 / 10_000:.4f},{row['prediction']}")
     if problems:
         raise UserError(listed("These clips have no prediction. Mend them, and run `dvc repro`:", problems))
@@ -43,6 +44,12 @@ def write_trial(study: Path, trial: int, template: Path | None, out: Path | None
         raise UserError(f"{path} holds another model's trial. Choose another --trial (0 to 4), or delete it.")
     write_text(path, "\n".join(lines))
     return path
+
+
+def _around_a_half(probability: float, threshold: float) -> float:
+    """Scale the odds so that the threshold lies at 0.5. The order stays, and the label is the likelier."""
+    shown, not_shown = probability * (1 - threshold), (1 - probability) * threshold
+    return shown / (shown + not_shown)
 
 
 def _template_order(template: Path, ids: list[str]) -> list[str]:

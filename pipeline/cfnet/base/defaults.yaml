@@ -1,4 +1,4 @@
-# Model and training values are the paper's. cfnet's manual explains each key, in docs/params.md.
+# cfnet's manual explains each key, in docs/params.md, and docs/models.md which are not the paper's.
 data:
   root: data/sample
   unlabelled: null
@@ -45,7 +45,7 @@ text:
   languages: auto
 
 normalise:
-  method: speaker
+  method: offset
   prior_clips: 1
 
 model:
@@ -70,11 +70,14 @@ train:
   certainty_loss: 0.3
   mixup_alpha: 0.2
   modality_dropout: 0.15
+  balance: true
+  timeline: true
   seed: 1234
   seeds: 1
   folds: 1
   fit_on: [train]
   stop_on: val
+  stop_by: log_loss
 
 evaluate:
   resamples: 2000

@@ -6,6 +6,9 @@ the stored JSON through one format after another.
 
 from typing import Any
 
+import numpy as np
+
+from .files import digest_of
 from .languages import ENGLISH, language_code
 from .words import words_of
 
@@ -28,7 +31,25 @@ def migrate_model(model: Stored) -> Stored:
         extraction["added_words"] = {}
         never_needed_whisper = extraction["backbones"]["transcribe"]["commit"] is None
         model |= {"languages": None, "supplied_share": 1.0 if never_needed_whisper else None}
+    if model["format_version"] < 4:  # a fit's calibration is, by default, one that changes nothing
+        stop_by = "log_loss" if model["model"]["name"] == "anchored" else "macro_f1"
+        model["train"] |= {"balance": False, "timeline": False, "stop_by": stop_by}
+        model |= {"window_seconds": 4.0, "has_timeline": False, "named_by_id": True}
+        for fit in model["fits"]:
+            fit["prompts"] = list(map(digest_of, fit["prompts"]))
     return model
+
+
+def migrate_anchor(arrays: Stored) -> None:
+    """Before format 4, an anchor was the mean of its views times a sharpness. It is now their sum."""
+    if "sharpness" not in arrays:
+        return
+    views = [key.removesuffix(".weights") for key in arrays if key.endswith(".weights")]
+    factor = arrays.pop("sharpness") / len(views)
+    for view in views:
+        arrays |= {f"{view}.{name}": arrays[f"{view}.{name}"] * factor for name in ("weights", "bias")}
+        arrays[f"{view}.limits"] = np.array([-np.inf, np.inf])
+    arrays["shift"] = np.zeros(1)
 
 
 def migrate_table_notes(notes: Stored) -> Stored:
@@ -51,6 +72,11 @@ def migrate_transcript(row: Stored) -> Stored:
         except ValueError:
             row["language"] = ENGLISH
     return row
+
+
+def migrate_labels(row: Stored) -> Stored:
+    """Before format 4, each speaker was a group."""
+    return row | {"speaker_group": row.get("speaker_group") or row["speaker"]}
 
 
 def _format_1_encoder(backbone: Stored, audio_settings: Stored) -> Stored:

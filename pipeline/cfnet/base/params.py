@@ -122,7 +122,7 @@ class TranscribeParams(Pretrained):
 
 
 class NormaliseParams(Section):
-    method: Annotated[Literal["speaker", "none"], NullIsNone]
+    method: Annotated[Literal["offset", "speaker", "none"], NullIsNone]
     prior_clips: Amount
 
 
@@ -149,11 +149,14 @@ class TrainParams(Section):
     certainty_loss: Amount
     mixup_alpha: Amount
     modality_dropout: Share
+    balance: bool
+    timeline: bool
     seed: Seed
     seeds: Count
     folds: Count
     fit_on: Annotated[list[Split], OneOrMore, Field(min_length=1)]
     stop_on: Annotated[Split | Literal["none"], NullIsNone]
+    stop_by: Literal["log_loss", "macro_f1"]
 
     @model_validator(mode="after")
     def stopping_clips_are_not_fitted(self) -> Self:

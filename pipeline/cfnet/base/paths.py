@@ -29,9 +29,14 @@ def study_root() -> Path:
     return Path(root).resolve() if root else run_folder()
 
 
+def expanded(path: str | Path) -> Path:
+    """Expand a leading ~, unless it names no user, where `Path.expanduser` would raise."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def from_study(path: str | Path) -> Path:
     """Make a path absolute that was typed in params or stored in a table."""
-    return study_root() / Path(path).expanduser()
+    return study_root() / expanded(path)
 
 
 def portable(path: Path) -> str:

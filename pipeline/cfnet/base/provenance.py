@@ -2,11 +2,13 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from .errors import UserError
 from .files import write_json
+from .folders import private_name
 from .params import (
     AudioParams,
     ExtractionParams,
@@ -46,6 +48,7 @@ class Provenance(BaseModel):
     failures: dict[str, str] = {}  # why, by clip id
     warnings: dict[str, str] = {}
     added_words: WordLists = {}  # to the markers' lists
+    made_from: dict[str, str] = {}
 
 
 class Extraction(ExtractionParams):
@@ -55,6 +58,16 @@ class Extraction(ExtractionParams):
     versions: dict[str, int]
     precisions: dict[str, list[str]]
     added_words: WordLists
+
+    def without_paths(self) -> "Extraction":
+        """Give this as it can be shared, with no absolute path to a backbone."""
+        return Extraction.model_validate(_without_paths(self.model_dump()))
+
+
+def _without_paths(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_paths(each) for key, each in value.items()}
+    return private_name(value) if isinstance(value, str) else value
 
 
 def read_provenance(table: Path) -> Provenance:

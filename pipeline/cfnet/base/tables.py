@@ -15,11 +15,11 @@ import pyarrow.parquet as pq
 
 from .errors import UserError
 from .files import atomic, digest_of
-from .migrations import migrate_table_notes, migrate_transcript
+from .migrations import migrate_labels, migrate_table_notes, migrate_transcript
 from .paths import from_study
 from .words import Chunk
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 NOTES_KEY = b"cfnet"
 Notes = dict[str, Any]
 Row = dict[str, Any]
@@ -61,7 +61,7 @@ class Tables:
 
 @dataclass(frozen=True)
 class Media:
-    """A span of a recording. A transcript-only clip has just its id."""
+    """A span of a recording. A transcript-only clip has just its id, its digest and any times."""
 
     clip_id: str
     folder: str | None = None
@@ -79,6 +79,7 @@ class Media:
     audio_path: str | None = None  # a file that holds the voice, in place of `path`
     track: int | None = None
     channel: int | None = None
+    apart: bool = False  # from data.unlabelled, and so without a say in anything about the other clips
 
     @property
     def file(self) -> Path:
@@ -114,7 +115,12 @@ class Transcript:
 
 def identity(clip: Media, transcript: Transcript) -> str:
     """Name a clip for the cache and for a model, without giving its id away."""
-    return clip.digest or digest_of(clip.clip_id, transcript.text)
+    return clip.digest or identity_by_id(clip.clip_id, transcript.text)
+
+
+def identity_by_id(clip_id: str, text: str) -> str:
+    """Name a clip that has no digest: a broken one, or before format 4, one without a recording."""
+    return digest_of(clip_id, text)
 
 
 TEXT, NUMBER, COUNT, FLAG = pa.string(), pa.float64(), pa.int64(), pa.bool_()
@@ -138,6 +144,7 @@ MEDIA = pa.schema(
         "audio_path": TEXT,
         "track": COUNT,
         "channel": COUNT,
+        "apart": FLAG,
     }
 )
 TRANSCRIPTS = pa.schema(
@@ -160,6 +167,7 @@ LABELS = pa.schema(
         "certainty": NUMBER,
         "prompt": TEXT,
         "segments": SPANS,
+        "speaker_group": TEXT,
     }
 )
 
@@ -189,13 +197,19 @@ def write_rows(path: Path, schema: pa.Schema, rows: Iterable[Row], **notes: Any)
         writer.write_table(pa.Table.from_pylist(list(rows), schema))
 
 
-def open_table(path: Path) -> pq.ParquetFile:
+@contextmanager
+def open_table(path: Path) -> Iterator[pq.ParquetFile]:
     if not path.is_file():
         raise UserError(f"{path} is missing. Run `dvc repro` to make it.")
-    table = pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False)
-    if _notes(table).get("format", 0) > FORMAT_VERSION:
-        raise UserError(f"{path} was written by a newer cfnet. Upgrade cfnet to read it.")
-    return table
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False) as table:
+            if _notes(table).get("format", 0) > FORMAT_VERSION:
+                raise UserError(f"{path} was written by a newer cfnet. Upgrade cfnet to read it.")
+            yield table
+    except (pa.ArrowInvalid, OSError) as error:
+        if isinstance(error, OSError) and error.errno:  # the system's, where Arrow's have no number
+            raise
+        raise UserError(f"{path} is damaged or cut short. Delete it, and run `dvc repro`.") from None
 
 
 def _notes(table: pq.ParquetFile) -> Notes:
@@ -218,6 +232,11 @@ def rows_by_clip(path: Path) -> dict[str, Row]:
     return {row["clip_id"]: row for row in read_rows(path)}
 
 
+def read_labels(path: Path) -> dict[str, Row]:
+    """Read the labels table, or a predictions table, by clip id."""
+    return {row["clip_id"]: migrate_labels(row) for row in read_rows(path)}
+
+
 def read_media(path: Path) -> list[Media]:
     return [Media(**row) for row in read_rows(path)]
 
@@ -230,5 +249,11 @@ def read_spoken_clips(media: Path, transcripts: Path) -> list[tuple[Media, Trans
     """Pair each clip with its transcript."""
     clips, words = read_media(media), read_transcripts(transcripts)
     if [clip.clip_id for clip in clips] != [each.clip_id for each in words]:
-        raise UserError(f"{transcripts} is of other clips than {media}. Run `dvc repro` to make it again.")
+        raise out_of_date(transcripts)
     return list(zip(clips, words, strict=True))
+
+
+def out_of_date(table: Path) -> UserError:
+    return UserError(
+        f"{table} is older than the tables that it is made from. Run `dvc repro` to make it again."
+    )

@@ -23,6 +23,8 @@ class Clip:
     folder: Path
     path: str | None = None
     typed: bool = False  # by a person, who can mend the table; a release is taken as it is
+    apart: bool = False  # from data.unlabelled
+    speaker_group: str = ""
     start: float | None = None
     end: float | None = None
     region: list[float] | None = None

@@ -12,6 +12,8 @@ from ..base.languages import language_code
 from ..formats.spreadsheet import column_name, read_spreadsheet
 from . import column_values
 from .clip import Clip
+from .repeats import CODER, merge_coders
+from .transcript_files import words_in
 
 TABLE_NAMES = ("clips.csv", "clips.xlsx")
 PARSERS: dict[str, Callable[[str], Any]] = {
@@ -27,8 +29,11 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "prompt": column_values.prompt,
 }
 COLUMNS = {"path", "clip_id", "speaker", "transcript", *PARSERS}
+OWN_NAMES = {"speaker_group": "speaker_group_given"}  # the labels table has a column of that name
 KEY_COLUMNS = {"speaker", "path", "transcript", "clip_id", "label", "split"}  # these give a header away
 NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null"}  # how R, Excel and pandas write an empty cell
+# In text, case counts, since "Na" and "Nan" are words.
+NO_TEXT = {"NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "null", "NULL"}
 
 
 def find(folder: Path) -> Path | None:
@@ -40,14 +45,8 @@ def find(folder: Path) -> Path | None:
 
 
 def read(table: Path, problems: list[str]) -> list[Clip]:
-    found = read_spreadsheet(table, KEY_COLUMNS)
-    if found is None:
-        raise UserError(
-            f"{table} has no header row. Name its columns: speaker, and path or transcript, "
-            "such as `path,speaker,label`."
-        )
-    header, rows = found
-    names = [column_name(cell) if column_name(cell) in COLUMNS else cell for cell in header]
+    header, rows = read_spreadsheet(table, KEY_COLUMNS)
+    names = [column_name(cell) if column_name(cell) in (*COLUMNS, CODER) else cell for cell in header]
     _check_header(table, names)
     if not rows:
         raise UserError(f"{table} has no rows below its header. Add one for each clip.")
@@ -64,17 +63,22 @@ def read(table: Path, problems: list[str]) -> list[Clip]:
         named = dict.fromkeys(names, "") | dict(zip(names, row, strict=False))
         named.pop("", None)
         clips.append(_clip(named, table.parent, where, problems))
-    return clips
+    return merge_coders(clips)
 
 
 def _check_header(table: Path, names: list[str]) -> None:
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise UserError(f"{table} has two columns named {twice[0]!r}. Rename or remove one.")
-    found = ", ".join(filter(None, names))
+    found = ", ".join(filter(None, names))[:200]
+    if not found:
+        raise UserError(f"{table} is empty. Start it with a header row, such as `path,speaker,label`.")
     if "speaker" not in names:
-        raise UserError(f"{table} has no speaker column (it has: {found}). Add one: who is speaking.")
+        raise UserError(
+            f"{table} has no speaker column (it has: {found}). Name the column that says who is speaking "
+            "`speaker`, and the others `path` or `transcript`, and `label`."
+        )
     if "path" not in names and "transcript" not in names:
-        raise UserError(f"{table} has no path or transcript column (it has: {found}). Add one.")
+        raise UserError(f"{table} has no path or transcript column (it has: {found}). Rename or add one.")
 
 
 def _clip(row: dict[str, str], folder: Path, where: str, problems: list[str]) -> Clip:
@@ -86,18 +90,22 @@ def _clip(row: dict[str, str], folder: Path, where: str, problems: list[str]) ->
             except ValueError as error:
                 problems.append(f"{where}: {name} is {row[name]!r}; {error}")
     typed, transcript = _text(row, "path"), _text(row, "transcript")
+    try:
+        transcript = words_in(transcript, folder)
+    except ValueError as error:
+        problems.append(f"{where}: transcript is {transcript!r}; {error}")
     path = _posix(typed) if typed else None
     if "audio" in values and values["audio"].path:
         values["audio"] = values["audio"]._replace(path=_as_on_disk(folder, _posix(values["audio"].path)))
     clip = Clip(
         where=where,
-        clip_id=row.get("clip_id") or _default_id(path, values, where),
-        speaker=row["speaker"],
+        clip_id=_text(row, "clip_id") or _default_id(path, values, where),
+        speaker=row["speaker"] if row["speaker"] == "NA" else _text(row, "speaker"),  # it may be initials
         folder=folder,
         path=path and _as_on_disk(folder, path),
         typed=True,
         transcript=transcript,
-        extra={name: cell or None for name, cell in row.items() if name not in COLUMNS},
+        extra={OWN_NAMES.get(name, name): cell or None for name, cell in row.items() if name not in COLUMNS},
         **values,
     )
     problems.extend(f"{where}: {fault}" for fault in _faults(clip))
@@ -105,7 +113,7 @@ def _clip(row: dict[str, str], folder: Path, where: str, problems: list[str]) ->
 
 
 def _text(row: dict[str, str], name: str) -> str:
-    return "" if row.get(name) == "NA" else row.get(name, "")
+    return "" if row.get(name) in NO_TEXT else row.get(name, "")
 
 
 def _posix(typed: str) -> str:

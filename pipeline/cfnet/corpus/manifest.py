@@ -1,5 +1,6 @@
 """Clips, checked against their recordings, to the three tables of the manifest."""
 
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -8,7 +9,7 @@ import pyarrow as pa
 
 from ..base import tables as schemas
 from ..base.errors import UserError, listed
-from ..base.files import private_folder
+from ..base.files import digest_of, private_folder
 from ..base.machine import cache_folder
 from ..base.params import DataParams
 from ..base.paths import from_study, portable
@@ -16,11 +17,13 @@ from ..base.tables import Media, Tables, Transcript, identity, write_rows
 from ..base.words import Chunk
 from ..media.probe import Recording, probe
 from ..runtime.digests import clip_digest
-from ..runtime.ledger import record_owners
+from ..runtime.ledger import record_clips
 from ..runtime.progress import progress
 from .clip import Clip
+from .groups import Stretch, Twins, find_twins, lookalike_speakers, name_groups
 from .layouts import require_corpus
-from .splits import find_twins, settle_splits
+from .repeats import repeated_rows
+from .splits import draw_splits, split_problems
 
 PROBING_THREADS = 4
 SLACK_SECONDS = 0.5
@@ -31,14 +34,20 @@ UNLABELLED_PREFIX = "unlabelled/"  # for an id that the labelled corpus has too
 class Manifest:
     def __init__(self, clips: list[Clip], use_video: bool = True) -> None:
         self.clips = clips
-        probed = _probe_all(clips)
+        self._probed = probed = _probe_all(clips)
         self.recordings = [probed[clip.file] for clip in clips]
         self.sounds = [probed[clip.sound_file] for clip in clips]
         folders = {folder: portable(folder) for folder in {clip.folder for clip in clips}}
-        self.media = [
-            _media(clip, probed[clip.file], probed[clip.sound_file], folders[clip.folder], use_video)
-            for clip in clips
-        ]
+        self.media: list[Media] = []
+        said: Counter[str] = Counter()
+        for clip, recording, sound in zip(clips, self.recordings, self.sounds, strict=True):
+            if clip.path:
+                media = _media(clip, recording, sound, folders[clip.folder], use_video)
+            else:
+                media = _words_alone(clip, said)
+            self.media.append(replace(media, apart=clip.apart))
+        self.twins = self._settle_groups()
+        self.is_drawn = not any(clip.split for clip in clips)
 
     def unusable_files(self) -> list[str]:
         """List the files that stop a study. `predict` only names them, and goes on."""
@@ -60,7 +69,7 @@ class Manifest:
             if (first := first_use.setdefault(clip.clip_id, clip)) is not clip:
                 problems.append(
                     f"{clip.where}: the id {clip.clip_id!r} is also that of {first.where}; "
-                    "remove one, or give each its own clip_id"
+                    "remove one, give each its own clip_id, or name their coders in a column `coder`"
                 )
             if not (clip.typed and recording.digest):
                 continue
@@ -79,18 +88,20 @@ class Manifest:
                 problems.append(f"{clip.where}: audio {fault}")
         return problems
 
-    def settle_splits(self, seed: int) -> list[str]:
-        spans = [
-            (clip, recording.digest, media.start, media.end)
-            for clip, media, recording in zip(self.clips, self.media, self.recordings, strict=True)
-            if recording.digest
-        ]
-        return settle_splits(self.clips, find_twins(spans), seed)
+    def _settle_groups(self) -> Twins:
+        """Give each clip its group, and return the pairs of clips that join speakers into one."""
+        stretches = defaultdict(list)
+        for clip, media, recording in zip(self.clips, self.media, self.recordings, strict=True):
+            if recording.digest:
+                stretches[recording.digest].append(Stretch(clip, media.start, media.end))
+        twins = find_twins(stretches)
+        name_groups(self.clips, twins)
+        return twins
 
     def transcripts(self) -> list[Transcript]:
-        numbers: dict[str, int] = {}
+        numbers: dict[tuple[str, bool], int] = {}
         return [
-            _transcript(clip, media, numbers.setdefault(clip.speaker, len(numbers)))
+            _transcript(clip, media, numbers.setdefault((clip.speaker, clip.apart), len(numbers)))
             for clip, media in zip(self.clips, self.media, strict=True)
         ]
 
@@ -99,7 +110,10 @@ class Manifest:
 
     def write(self, tables: Tables, usual_language: str | None = None) -> None:
         """Write the tables. `usual_language` is expected of the clips in place of their own commonest."""
-        record_owners(zip([clip.speaker for clip in self.clips], self.identities(), strict=True))
+        record_clips(
+            (clip.speaker, name, self._digests_of(clip))
+            for clip, name in zip(self.clips, self.identities(), strict=True)
+        )
         write_rows(tables.media, schemas.MEDIA, map(vars, self.media))
         transcripts = map(asdict, self.transcripts())
         write_rows(
@@ -116,20 +130,27 @@ class Manifest:
     def own_columns(self) -> list[str]:
         return list(dict.fromkeys(name for clip in self.clips for name in clip.extra))
 
+    def _digests_of(self, clip: Clip) -> dict[Path, str]:
+        files = filter(None, (clip.file, clip.sound_file))
+        return {file: digest for file in files if (digest := self._probed[file].digest)}
+
 
 def read_study(params: DataParams) -> Manifest:
     """Read the corpus and the unlabelled folder, or raise one error that lists every problem in them."""
     problems: list[str] = []
     clips = require_corpus(from_study(params.root), "data.root", problems)
+    problems += [*lookalike_speakers(clips), *repeated_rows(clips)]
     if params.unlabelled:
         taken = {clip.clip_id for clip in clips}
         for clip in require_corpus(from_study(params.unlabelled), "data.unlabelled", problems):
             clip.label = clip.split = clip.certainty = clip.segments = None
-            clip.where = f"{params.unlabelled}: {clip.where}"
+            clip.where, clip.apart = f"{params.unlabelled}: {clip.where}", True
             clip.clip_id = UNLABELLED_PREFIX + clip.clip_id if clip.clip_id in taken else clip.clip_id
             clips.append(clip)
     manifest = Manifest(clips, params.use_video)
-    problems += manifest.unusable_files() + manifest.problems() + manifest.settle_splits(params.split_seed)
+    if manifest.is_drawn:
+        draw_splits([clip for clip in clips if clip.label is not None], params.split_seed)
+    problems += manifest.unusable_files() + manifest.problems() + split_problems(clips, manifest.twins)
     if problems or not clips:
         raise UserError(listed(f"Mend these in {params.root}:", problems or ["it lists no clips"]))
     return manifest
@@ -168,9 +189,16 @@ def _voice_fault(clip: Clip, sound: Recording) -> str | None:
     return None
 
 
+def _words_alone(clip: Clip, said: Counter[str]) -> Media:
+    """Describe a clip with no recording. It is known by what was said, wherever its row lies."""
+    start = clip.start or 0.0
+    end = clip.end or start
+    content = digest_of(clip.speaker, clip.transcript, start, end)
+    said[content] += 1
+    return Media(clip.clip_id, start=start, end=end, digest=digest_of(content, said[content]))
+
+
 def _media(clip: Clip, recording: Recording, sound: Recording, folder: str, use_video: bool) -> Media:
-    if clip.path is None:
-        return Media(clip.clip_id)
     if recording.digest is None:
         return Media(clip.clip_id, folder, clip.path, failure=recording.failure or recording.refusal)
     start, end = clip.start or 0.0, min(clip.end or recording.duration, recording.duration)

@@ -2,35 +2,41 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations
 
+from ..base.errors import listed
 from ..base.files import digest_of
+from ..base.params import DataParams
+from ..base.paths import from_study
+from ..runtime.ledger import exchange_split
 from .clip import Clip
+from .groups import Twins
 
 HELD_OUT_SHARE = 0.15  # of the speakers, for each of val and test
-Twins = list[tuple[Clip, Clip]]
 
 
-def find_twins(spans: list[tuple[Clip, str, float, float]]) -> Twins:
-    """Pair the (clip, file digest, start, end) that are mostly the same stretch of the same bytes."""
-    by_recording = defaultdict(list)
-    for clip, digest, start, end in spans:
-        by_recording[digest].append((clip, start, end))
-    twins = []
-    for shared in by_recording.values():
-        for (one, start, end), (other, other_start, other_end) in combinations(shared, 2):
-            overlap = min(end, other_end) - max(start, other_start)
-            if overlap > min(end - start, other_end - other_start) / 2:
-                twins.append((one, other))
-    return twins
+def draw_splits(labelled: list[Clip], seed: int) -> None:
+    """Draw the groups' splits. This ignores the labels' values, so correcting one moves nobody."""
+    order = sorted({clip.speaker_group for clip in labelled}, key=lambda name: digest_of(seed, name))
+    held_out = max(1, round(HELD_OUT_SHARE * len(order))) if len(order) >= 3 else 0
+    split = dict(zip(order, ["test"] * held_out + ["val"] * held_out, strict=False))
+    for clip in labelled:
+        clip.split = split.get(clip.speaker_group, "train")
 
 
-def settle_splits(clips: list[Clip], twins: Twins, seed: int) -> list[str]:
-    """Give each labelled clip a split, and return the problems."""
-    labelled = [clip for clip in clips if clip.label is not None]
-    twins = [(one, other) for one, other in twins if one.label is not None and other.label is not None]
-    if not any(clip.split for clip in clips):
-        _draw(labelled, twins, seed)
+def moved_speakers(clips: list[Clip], params: DataParams) -> str | None:
+    """Remember a draw, and say who has moved since the last one of this corpus and seed."""
+    draw, moves = f"{from_study(params.root).resolve()} {params.split_seed}", []
+    for speaker, split in {clip.speaker: clip.split for clip in clips if clip.split}.items():
+        if (before := exchange_split(speaker, draw, split)) not in (None, split):
+            moves.append(f"{speaker} was in {before}, and is in {split}")
+    heading = (
+        "The speakers have changed, and with them the drawn split, so scores cannot be compared with earlier "
+        "ones. To fix it for good, give the table a `split` column: reports/predictions.csv has one to copy."
+    )
+    return listed(heading, moves) if moves else None
+
+
+def split_problems(clips: list[Clip], twins: Twins) -> list[str]:
     problems = list(_speaker_problems(clips))
     for one, other in twins:
         if one.split and other.split and one.split != other.split:
@@ -39,19 +45,6 @@ def settle_splits(clips: list[Clip], twins: Twins, seed: int) -> list[str]:
                 f"{other.split}) are the same recording in two splits; remove one"
             )
     return problems
-
-
-def _draw(labelled: list[Clip], twins: Twins, seed: int) -> None:
-    """Draw the speakers' splits. This ignores the labels' values, so correcting one moves nobody."""
-    group = {clip.speaker: clip.speaker for clip in labelled}
-    for one, other in twins:
-        kept, merged = sorted((group[one.speaker], group[other.speaker]))
-        group = {speaker: kept if name == merged else name for speaker, name in group.items()}
-    order = sorted(set(group.values()), key=lambda name: digest_of(seed, name))
-    held_out = max(1, round(HELD_OUT_SHARE * len(order))) if len(order) >= 3 else 0
-    split = dict(zip(order, ["test"] * held_out + ["val"] * held_out, strict=False))
-    for clip in labelled:
-        clip.split = split.get(group[clip.speaker], "train")
 
 
 def _speaker_problems(clips: list[Clip]) -> Iterator[str]:

@@ -27,10 +27,10 @@ def compare(runs: dict[str, list[Row]], reference: str, resamples: int) -> list[
             row: Row = {"run": run, "split": split, "clips": len(paired.rows), "left_out": left_out}
             if paired.rows:
                 bootstrap = paired.bootstrap(resamples)
-                own = Group([theirs[clip_id] for clip_id in paired.ids], 0).probabilities
+                own = Group([theirs[clip_id] for clip_id in paired.ids], 0).answers
                 row |= bootstrap.scores(own, METRICS)
                 for metric in METRICS if run != reference else ():
-                    row |= bootstrap.difference(metric, own, paired.probabilities, f"{metric}_diff")
+                    row |= bootstrap.difference(metric, own, paired.answers, f"{metric}_diff")
             rows.append(row)
     return rows
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base.params import SPLITS
 from ..base.tables import Row
-from .metrics import Bootstrap
+from .metrics import Answers, Bootstrap
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,16 @@ class Group:
     def probabilities(self) -> np.ndarray:
         return np.array([row["probability"] for row in self.rows], float)
 
+    @property
+    def answers(self) -> Answers:
+        return Answers(self.probabilities, np.array([row["prediction"] for row in self.rows], int))
+
+    @property
+    def thresholds(self) -> np.ndarray:
+        return np.array([row["threshold"] for row in self.rows], float)
+
     def bootstrap(self, resamples: int) -> Bootstrap:
-        return Bootstrap(self.labels, [row["speaker"] for row in self.rows], resamples)
+        return Bootstrap(self.labels, [row["speaker_group"] for row in self.rows], resamples)
 
 
 def scored_groups(rows: list[Row]) -> dict[str, Group]:

@@ -1,25 +1,50 @@
 """Scores, with intervals from a bootstrap over speakers.
 
-Each metric takes labels, probabilities and a matrix of weights with a row for each resample.
+Each metric takes labels, answers and a matrix of weights with a row for each resample.
 """
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
-from ..model.decision import THRESHOLD, class_f1, macro_f1, ratio
+from ..model import decision
+from ..model.decision import ratio
 
-Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+class Answers(NamedTuple):
+    probabilities: np.ndarray
+    predictions: np.ndarray
+
+    @classmethod
+    def at(cls, probabilities: np.ndarray, threshold: float | np.ndarray = 0.5) -> "Answers":
+        return cls(probabilities, probabilities >= threshold)
+
+
+Metric = Callable[[np.ndarray, Answers, np.ndarray], np.ndarray]
 LEAST_SPEAKERS = 10
 RESAMPLES_AT_ONCE = 250
 
 
-def recall(labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray, label: int) -> np.ndarray:
+def macro_f1(labels: np.ndarray, answers: Answers, weights: np.ndarray) -> np.ndarray:
+    return decision.macro_f1(labels, answers.predictions, weights)
+
+
+def class_f1(labels: np.ndarray, answers: Answers, weights: np.ndarray, label: int) -> np.ndarray:
+    return decision.class_f1(labels, answers.predictions, weights, label)
+
+
+def recall(labels: np.ndarray, answers: Answers, weights: np.ndarray, label: int) -> np.ndarray:
     actual = labels == label
-    return ratio(weights @ (actual & ((probabilities >= THRESHOLD) == label)), weights @ actual)
+    return ratio(weights @ (actual & (answers.predictions == label)), weights @ actual)
+
+
+def precision(labels: np.ndarray, answers: Answers, weights: np.ndarray, label: int) -> np.ndarray:
+    called = answers.predictions == label
+    return ratio(weights @ (called & (labels == label)), weights @ called)
 
 
 def precision_recall(
@@ -36,22 +61,21 @@ def precision_recall(
     return np.nan_to_num(ratio(hits, called)), ratio(hits, (weights @ labels)[:, None])
 
 
-def average_precision(labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def average_precision(labels: np.ndarray, answers: Answers, weights: np.ndarray) -> np.ndarray:
     """Give AP as scikit-learn does: precision at each score, weighted by the recall that it adds."""
-    precision, found = precision_recall(labels, probabilities, weights, np.unique(probabilities)[::-1])
-    return np.asarray((precision * np.diff(found, prepend=0)).sum(axis=1))
+    thresholds = np.unique(answers.probabilities)[::-1]
+    precise, found = precision_recall(labels, answers.probabilities, weights, thresholds)
+    return np.asarray((precise * np.diff(found, prepend=0)).sum(axis=1))
 
 
-def organisers_average_precision(
-    labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
+def organisers_average_precision(labels: np.ndarray, answers: Answers, weights: np.ndarray) -> np.ndarray:
     """Give AP as the ABAW challenge does: trapezoids over 1,000 fixed thresholds, with no end point."""
-    precision, found = precision_recall(labels, probabilities, weights, np.arange(1000)[::-1] / 1000)
-    return np.asarray(np.trapezoid(precision, found, axis=1))
+    precise, found = precision_recall(labels, answers.probabilities, weights, np.arange(1000)[::-1] / 1000)
+    return np.asarray(np.trapezoid(precise, found, axis=1))
 
 
-def brier(labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return ratio(weights @ (probabilities - labels) ** 2, weights.sum(axis=1))
+def brier(labels: np.ndarray, answers: Answers, weights: np.ndarray) -> np.ndarray:
+    return ratio(weights @ (answers.probabilities - labels) ** 2, weights.sum(axis=1))
 
 
 METRICS: dict[str, Metric] = {
@@ -59,6 +83,8 @@ METRICS: dict[str, Metric] = {
     "ap": average_precision,
     "ap_organisers": organisers_average_precision,
     "brier": brier,
+    "precision_ah": partial(precision, label=1),
+    "precision_no_ah": partial(precision, label=0),
     "recall_ah": partial(recall, label=1),
     "recall_no_ah": partial(recall, label=0),
     "f1_ah": partial(class_f1, label=1),
@@ -66,8 +92,16 @@ METRICS: dict[str, Metric] = {
 }
 
 
-def point(metric: str, labels: np.ndarray, probabilities: np.ndarray) -> float:
-    return float(METRICS[metric](labels, probabilities, np.ones((1, len(labels))))[0])
+def point(metric: str, labels: np.ndarray, answers: Answers) -> float:
+    return float(METRICS[metric](labels, answers, np.ones((1, len(labels))))[0])
+
+
+def counts(answers: Answers) -> dict[str, float]:
+    """Say how much A/H was found: as the sum of the probabilities, and as decisions."""
+    return {
+        "expected_ah_clips": round(float(answers.probabilities.sum()), 3),
+        "flagged_ah_clips": int(answers.predictions.sum()),
+    }
 
 
 class Bootstrap:
@@ -81,20 +115,20 @@ class Bootstrap:
         draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), drawn)
         self._draws = np.vstack([np.ones(count), draws])  # the first row is the data itself
 
-    def scores(self, probabilities: np.ndarray, metrics: Iterable[str] = METRICS) -> dict[str, float]:
+    def scores(self, answers: Answers, metrics: Iterable[str] = METRICS) -> dict[str, float]:
         found: dict[str, float] = {}
         for name in metrics:
-            found |= self._summary(name, self._values(name, probabilities))
+            found |= self._summary(name, self._values(name, answers))
         return found
 
-    def difference(self, metric: str, one: np.ndarray, other: np.ndarray, name: str) -> dict[str, float]:
+    def difference(self, metric: str, one: Answers, other: Answers, name: str) -> dict[str, float]:
         """Score `one` minus `other`, paired: both are scored on the same resamples."""
         return self._summary(name, self._values(metric, one) - self._values(metric, other))
 
-    def _values(self, metric: str, probabilities: np.ndarray) -> np.ndarray:
+    def _values(self, metric: str, answers: Answers) -> np.ndarray:
         parts = np.split(self._draws, range(RESAMPLES_AT_ONCE, len(self._draws), RESAMPLES_AT_ONCE))
         return np.concatenate(
-            [METRICS[metric](self.labels, probabilities, part[:, self._speaker]) for part in parts]
+            [METRICS[metric](self.labels, answers, part[:, self._speaker]) for part in parts]
         )
 
     def _summary(self, name: str, values: np.ndarray) -> dict[str, float]:

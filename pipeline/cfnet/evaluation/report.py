@@ -18,9 +18,12 @@ TEMPLATES = Path(__file__).with_name("templates")
 EXTRACTION_SHOWN = ("faces", "visual", "audio", "text", "normalise")
 METRIC_TITLES = {
     "macro_f1": "Macro F1",
+    "macro_f1_classes_apart": "Macro F1, with each speaker's classes as two people",
     "ap": "AP (scikit-learn)",
     "ap_organisers": "AP (challenge organisers)",
     "brier": "Brier score (lower is better)",
+    "precision_ah": "Precision, A/H",
+    "precision_no_ah": "Precision, no A/H",
     "recall_ah": "Recall, A/H",
     "recall_no_ah": "Recall, no A/H",
     "f1_ah": "F1, A/H",
@@ -29,6 +32,11 @@ METRIC_TITLES = {
     "seed_macro_f1_sd": "Macro F1 of one seed, SD",
     "timeline_ap": "AP over time, timeline",
     "timeline_ap_flat": "AP over time, clip painted flat",
+}
+AMOUNT_TITLES = {
+    "ah_clips": "Clips with A/H",
+    "expected_ah_clips": "Expected: the sum of the probabilities",
+    "flagged_ah_clips": "Flagged: at or above the threshold",
 }
 
 
@@ -49,7 +57,7 @@ def write_report(path: Path, results: Results) -> None:
     extra = {
         "figures": draw_figures(results),
         "headline": name,
-        "breakdowns": breakdowns(results.groups[name]) if name else {},
+        "breakdowns": breakdowns(results.groups[name], results.rows) if name else {},
         "fusion_weights": mean_fusion_weights(results.groups[name], results.fusion_weights) if name else {},
         "problems": problem_counts(results.quality),
     }
@@ -64,7 +72,8 @@ def _facts(results: Results) -> dict[str, Any]:
     """Gather what the report and the card both show."""
     scores = {name: results.metrics[name] for name in results.groups}
     model = results.model
-    extraction = {name: getattr(model.extraction, name) for name in EXTRACTION_SHOWN}
+    extraction = model.extraction.without_paths()  # which an older model has
+    sections = {name: getattr(extraction, name) for name in EXTRACTION_SHOWN}
     return {
         "model": model,
         "cfnet_version": __version__,
@@ -74,10 +83,11 @@ def _facts(results: Results) -> dict[str, Any]:
             key: title for key, title in METRIC_TITLES.items() if any(key in each for each in scores.values())
         },
         "few": [name for name, each in scores.items() if each["speakers"] < LEAST_SPEAKERS],
+        "amounts": AMOUNT_TITLES,
         "least_speakers": LEAST_SPEAKERS,
         "stopped_on": [name for name, group in results.groups.items() if group.rows[0]["role"] == "stopping"],
         "fitted": len({identity for fit in model.fits for identity in fit.fitted}),
-        "backbones": [each for each in model.extraction.backbones.values() if each.commit],
-        "settings": {"model": model.params, "train": model.train} | extraction,
+        "backbones": [each for each in extraction.backbones.values() if each.commit],
+        "settings": {"model": model.params, "train": model.train} | sections,
         "shown": shown,
     }

@@ -1,6 +1,6 @@
 """Everything that `evaluate` measures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,15 +8,16 @@ import numpy as np
 from ..base.errors import UserError
 from ..base.params import EvaluateParams
 from ..base.tables import Row, Tables
-from ..inference.parts import cut_into_parts
 from ..inference.predictions import prediction_rows
-from ..inference.scorer import Scorer
+from ..inference.scorer import Estimate, Scorer
 from ..inference.timelines import Stretch
-from ..model.dataset import Dataset, open_dataset
+from ..model.dataset import Dataset, Example, Parts, open_dataset
+from ..model.parts import cut_into_parts
 from ..model.saved import SavedModel
-from .baselines import baseline_probabilities
+from ..model.windows import piece_spans
+from .baselines import baseline_answers
 from .groups import Group, scored_groups
-from .metrics import Bootstrap, point, shown
+from .metrics import Answers, Bootstrap, counts, point, shown
 
 COMPARED = ("macro_f1", "ap", "brier")
 TIME_GRID_SECONDS = 0.1
@@ -33,36 +34,44 @@ class Results:
 
     def summary(self) -> str:
         note = " (synthetic sample: no evidence about real people)"
-        lines = [
-            f"{name}: macro F1 {shown(self.metrics[name], 'macro_f1')} on {len(group.rows)} clips, "
-            f"{group.left_out} left out{note if 'synthetic_sample' in self.metrics else ''}"
-            for name, group in self.groups.items()
-        ]
+        lines = []
+        for name in self.groups:
+            scores = self.metrics[name]
+            lines.append(
+                f"{name}: macro F1 {shown(scores, 'macro_f1')} on {scores['clips']} clips, "
+                f"{scores['left_out']} left out; {scores['ah_clips']} with A/H, "
+                f"{scores['expected_ah_clips']:.1f} expected, {scores['flagged_ah_clips']} flagged"
+                f"{note if 'synthetic_sample' in self.metrics else ''}"
+            )
         return "\n".join(lines) or "Every labelled clip was fitted, so nothing is scored."
 
 
 def evaluate(model: SavedModel, tables: Tables, params: EvaluateParams) -> Results:
     """Predict every clip, and score each group that was not fitted, beside the baselines."""
-    with open_dataset(tables) as data:
+    with open_dataset(tables, model.named_by_id) as data:
         labelled = {clip.identity for clip in data.examples if clip.label is not None}
         if not all(labelled.issuperset(fit.fitted) for fit in model.fits):
             raise UserError(
                 "The model was trained on clips that this corpus lacks. Run `dvc repro` to train it again."
             )
-        scorer = Scorer(model, data, cut_into_parts(model, data, timed=_with_known_times(model, data)))
-        by_seed, timelines = scorer.clip_probabilities(), scorer.timelines()
+        scorer = Scorer(model, data, cut_into_parts(model, data, timed=_to_be_timed(model, data)))
+        estimates, timelines = scorer.estimates(), scorer.timelines()
+        apart = Scorer(model, data, _classes_apart(scorer)).estimates()
         fusion_weights = {clip.clip_id: scorer.fusion_weights(clip) for clip in scorer.clips}
-    rows = prediction_rows(scorer, by_seed)
-    groups, baselines = scored_groups(rows), baseline_probabilities(model, data.examples)
+    rows = prediction_rows(scorer, estimates, timelines)
+    groups, baselines = scored_groups(rows), baseline_answers(model, data.examples)
     metrics: dict[str, Any] = {}
     compared: dict[str, dict[str, Any]] = {name: {} for name in baselines}
     for split, group in groups.items():
         bootstrap = group.bootstrap(params.resamples)
-        counts = {"clips": len(group.rows), "speakers": bootstrap.speakers, "left_out": group.left_out}
-        metrics[split] = bootstrap.scores(group.probabilities) | counts
-        metrics[split] |= _seed_spread(group, by_seed) | _timeline_scores(group, timelines)
-        for name, probabilities in baselines.items():
-            compared[name][split] = _against_baseline(group, bootstrap, probabilities)
+        metrics[split] = bootstrap.scores(group.answers) | _amounts(group, bootstrap)
+        probabilities = np.array([apart[clip_id].probability for clip_id in group.ids])
+        f1_apart = bootstrap.scores(Answers.at(probabilities, group.thresholds), ["macro_f1"])
+        metrics[split] |= {key.replace("f1", "f1_classes_apart"): value for key, value in f1_apart.items()}
+        metrics[split] |= _seed_spread(group, estimates) | _timeline_scores(group, timelines)
+        for name, answers in baselines.items():
+            compared[name][split] = _against_baseline(group, bootstrap, answers)
+    metrics["threshold"] = round(model.threshold, 6)
     metrics["baselines"] = compared
     metrics["clips"] = {"all": len(rows), "left_out": sum(row["probability"] is None for row in rows)}
     if model.synthetic or any(clip.synthetic for clip in data.media.values()):
@@ -70,30 +79,48 @@ def evaluate(model: SavedModel, tables: Tables, params: EvaluateParams) -> Resul
     return Results(model, rows, groups, list(data.quality.values()), metrics, fusion_weights)
 
 
-def _with_known_times(model: SavedModel, data: Dataset) -> list[str]:
-    """List the scored clips in which it is known when A/H shows. In a negative one, that is never."""
-    scored = [
-        clip for clip in data.examples if clip.label is not None and model.role_of(clip.identity) != "fitted"
-    ]
-    segments = {clip.clip_id: data.labels[clip.clip_id]["segments"] for clip in scored}
-    if not any(segments.values()):
-        return []
-    return [clip.clip_id for clip in scored if segments[clip.clip_id] or clip.label == 0]
+def _to_be_timed(model: SavedModel, data: Dataset) -> set[str]:
+    """Choose the long recordings, and the clips on which a timeline can be scored."""
+    long = [clip for clip in data.examples if len(piece_spans(clip.start, clip.end, model)) > 1]
+    known = [clip for clip in data.examples if clip.has_known_times and _is_scored(clip, model)]
+    return {clip.clip_id for clip in (long + known if any(clip.segments for clip in known) else long)}
 
 
-def _against_baseline(group: Group, bootstrap: Bootstrap, baseline: dict[str, float]) -> dict[str, float]:
-    theirs = np.array([baseline[clip_id] for clip_id in group.ids])
-    scores = bootstrap.scores(theirs, COMPARED)
+def _is_scored(clip: Example, model: SavedModel) -> bool:
+    return clip.label is not None and model.role_of(clip.identity) != "fitted"
+
+
+def _classes_apart(scorer: Scorer) -> Parts:
+    """Give each speaker's clips with A/H and those without as two people's, who always or never show it."""
+    pieces = {
+        replace(clip, alone_with=clip.label): [replace(piece, alone_with=clip.label) for piece in own]
+        for clip, own in scorer.parts.pieces.items()
+        if _is_scored(clip, scorer.model)
+    }
+    return Parts(pieces, {})
+
+
+def _amounts(group: Group, bootstrap: Bootstrap) -> dict[str, float]:
+    true = {"ah_clips": int(group.labels.sum()), "ah_share": round(float(group.labels.mean()), 6)}
+    scored = {"clips": len(group.rows), "speakers": bootstrap.speakers, "left_out": group.left_out}
+    return scored | true | counts(group.answers)
+
+
+def _against_baseline(
+    group: Group, bootstrap: Bootstrap, baseline: dict[str, tuple[float, bool]]
+) -> dict[str, float]:
+    theirs = Answers(*np.array([baseline[clip_id] for clip_id in group.ids]).T)
+    scores = bootstrap.scores(theirs, COMPARED) | counts(theirs)
     for metric in COMPARED:
-        scores |= bootstrap.difference(metric, group.probabilities, theirs, f"{metric}_diff")
+        scores |= bootstrap.difference(metric, group.answers, theirs, f"{metric}_diff")
     return scores
 
 
-def _seed_spread(group: Group, by_seed: dict[str, np.ndarray]) -> dict[str, float]:
-    seeds = np.array([by_seed[clip_id] for clip_id in group.ids]).T
+def _seed_spread(group: Group, estimates: dict[str, Estimate]) -> dict[str, float]:
+    seeds = np.array([estimates[clip_id].by_seed for clip_id in group.ids]).T
     if len(seeds) == 1:
         return {}
-    scores = [point("macro_f1", group.labels, probabilities) for probabilities in seeds]
+    scores = [point("macro_f1", group.labels, Answers.at(each, group.thresholds)) for each in seeds]
     return {
         "seed_macro_f1_mean": round(float(np.mean(scores)), 6),
         "seed_macro_f1_sd": round(float(np.std(scores, ddof=1)), 6),
@@ -103,7 +130,7 @@ def _seed_spread(group: Group, by_seed: dict[str, np.ndarray]) -> dict[str, floa
 def _timeline_scores(group: Group, timelines: dict[str, list[Stretch]]) -> dict[str, float]:
     """Give the AP over time, beside that of each clip's probability painted flat."""
     truth, timed, flat = [], [], []
-    for row in group.rows:
+    for row in [row for row in group.rows if row["segments"] or not row["label"]]:
         for stretch in timelines.get(row["clip_id"], ()):
             first = stretch["start"] + TIME_GRID_SECONDS / 2
             for time in np.arange(first, stretch["end"], TIME_GRID_SECONDS):
@@ -114,6 +141,6 @@ def _timeline_scores(group: Group, timelines: dict[str, list[Stretch]]) -> dict[
         return {}
     labels = np.array(truth, int)
     return {
-        "timeline_ap": round(point("ap", labels, np.array(timed)), 6),
-        "timeline_ap_flat": round(point("ap", labels, np.array(flat)), 6),
+        "timeline_ap": round(point("ap", labels, Answers.at(np.array(timed))), 6),
+        "timeline_ap_flat": round(point("ap", labels, Answers.at(np.array(flat))), 6),
     }

@@ -15,7 +15,7 @@ from typing import Any
 from ..base.files import digest_of, write_json
 from ..base.languages import ENGLISH, SAME_AS
 from ..base.params import read_yaml
-from ..base.tables import Tables, read_notes, read_spoken_clips
+from ..base.tables import Media, Tables, Transcript, read_notes, read_spoken_clips
 from ..base.version import source_digest
 from ..base.words import bare, split_words
 from ..runtime.digests import memos_folder
@@ -49,12 +49,19 @@ def likeliest(evidence: Iterable[Evidence], expected: str) -> str:
 def settle_languages(tables: Tables, given: str | None, heard: dict[str, Evidence]) -> dict[str, str]:
     """Give each clip's language, by id. `given` is that of every clip that names none."""
     clips = read_spoken_clips(tables.media, tables.supplied_transcripts)
+    usual = read_notes(tables.supplied_transcripts).get("usual_language")
+    own, apart = ([each for each in clips if each[0].apart == is_apart] for is_apart in (False, True))
+    return _settle(own, given, heard, usual) | _settle(apart, given, heard, usual)
+
+
+def _settle(
+    clips: list[tuple[Media, Transcript]], given: str | None, heard: dict[str, Evidence], usual: str | None
+) -> dict[str, str]:
     known = {clip.clip_id: language for clip, words in clips if (language := words.language or given)}
     speakers: dict[int, dict[str, dict[str, Said]]] = defaultdict(lambda: defaultdict(dict))
     for clip, words in clips:
         recording = f"{clip.folder}/{clip.path}" if clip.path else clip.clip_id
         speakers[words.speaker_number][recording][clip.clip_id] = words.text, heard.get(clip.clip_id, {})
-    usual = read_notes(tables.supplied_transcripts).get("usual_language")
     # Remembered, since `backbones` asks on every run, and the detector is slow to load.
     memo = memos_folder() / digest_of(source_digest("extractors/languages.py"), speakers, known, usual)
     if not memo.is_file():

@@ -21,15 +21,18 @@ from ..runtime.extractor import Extractor, Findings, Job
 from .hesitancy import MARKERS, Hedges, timing_markers
 
 SOUND = pa.schema({"level_db": NUMBER, "stretches": SPANS})
-MARKERS_TABLE = pa.schema({"clip_id": TEXT} | dict.fromkeys((*MARKERS, "level_db"), NUMBER))
+MARKERS_TABLE = pa.schema(
+    {"clip_id": TEXT} | dict.fromkeys((*MARKERS, "level_db"), NUMBER) | {"speech": SPANS}
+)
 
 
 class Markers(Extractor[None, Row, Row]):
     """Caches when somebody speaks in each clip, and counts the markers from that and its words."""
 
     name = stage = "markers"
-    version = 2  # it also stands for the files in word_lists/
+    version = 3  # it also stands for the files in word_lists/
     schema = SOUND
+    reads = ("transcribe",)
 
     def jobs(self, tables: Tables) -> list[Job[None]]:
         return [self.job(clip, None) for clip in read_media(tables.media) if clip.has_audio]
@@ -63,5 +66,6 @@ class Markers(Extractor[None, Row, Row]):
             if clip.clip_id in entries:
                 (sound,) = read_rows(entries[clip.clip_id])
                 stretches, row["level_db"] = sound["stretches"], sound["level_db"]
+            row["speech"] = stretches
             rows.append(row | timing_markers(stretches, row["words"]))
         write_rows(tables.markers, MARKERS_TABLE, rows, **provenance.model_dump())

@@ -8,6 +8,7 @@ from ..base.errors import listed
 from ..base.features import clips_in
 from ..base.params import MODALITIES
 from ..base.provenance import read_provenance
+from ..base.staleness import made_from, require_current
 from ..base.tables import COUNT, FLAG, NUMBER, TEXT, Row, Tables, read_media, rows_by_clip, write_rows
 
 VERSION = 1  # raise it when the table changes, as for an extractor
@@ -29,6 +30,7 @@ SILENT_DB = -70.0
 
 def assess_quality(tables: Tables) -> list[Row]:
     """Write the quality table, and return its rows."""
+    require_current(tables, *tables.extracted.values())
     faces, markers = rows_by_clip(tables.faces), rows_by_clip(tables.markers)
     records = [read_provenance(table) for table in tables.extracted.values()]
     embedded = set().union(*(clips_in(tables.features(modality)) for modality in MODALITIES))
@@ -50,7 +52,7 @@ def assess_quality(tables: Tables) -> list[Row]:
         warnings += _flags(row, mute=clip.has_video and not clip.has_audio)
         problems = dict.fromkeys(filter(None, failures if any(failures) else warnings))
         rows.append(row | {"left_out": any(failures), "problem": "; ".join(problems) or None})
-    write_rows(tables.quality, QUALITY, rows)
+    write_rows(tables.quality, QUALITY, rows, made_from=made_from(tables, tables.media))
     return rows
 
 

@@ -22,6 +22,7 @@ class Text(Embedding[list[str], str, np.ndarray]):
 
     name, stage = "text", "embed_text"
     version = 1
+    reads = ("transcribe",)
     reads_recordings = False
 
     @property

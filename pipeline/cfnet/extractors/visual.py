@@ -31,6 +31,7 @@ class Visual(Embedding[float, Frame, Frame]):
     name, stage = "visual", "embed_visual"
     version = 2
     sampled_as = "faces"
+    reads = ("faces",)
 
     @classmethod
     def recipe(cls, params: ExtractionParams, backbone: Backbone | None) -> dict[str, Any]:

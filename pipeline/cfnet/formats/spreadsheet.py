@@ -20,10 +20,10 @@ def column_name(cell: str) -> str:
     return re.sub(r"[\s-]+", "_", cell.strip().lower())
 
 
-def read_spreadsheet(path: Path, columns: Collection[str]) -> tuple[list[str], Rows] | None:
+def read_spreadsheet(path: Path, columns: Collection[str]) -> tuple[list[str], Rows]:
     """Read the header and the non-empty rows below it, numbered as a spreadsheet shows them.
 
-    The header is the first row that names two of `columns`. Give None if there is none.
+    The header is the first row that names two of `columns`, or else the first of the widest.
     """
     if path.suffix.lower() == ".xlsx":
         sheets = list(_sheets(path))
@@ -38,7 +38,8 @@ def read_spreadsheet(path: Path, columns: Collection[str]) -> tuple[list[str], R
                 return header, [
                     (number, cells) for number, cells in numbered if any(cells) and cells != header
                 ]
-    return None
+    tops = [row for rows in sheets for row in rows[:HEADER_WITHIN_ROWS]]
+    return list(map(_clean, max(tops, key=lambda row: sum(map(bool, row)), default=[]))), []
 
 
 def _clean(cell: str) -> str:
@@ -53,8 +54,9 @@ def _separator(text: str, columns: Collection[str]) -> str:
     """Choose the separator that brings out most of the known columns in one line."""
     lines = [line.replace('"', "") for line in text.splitlines()[:HEADER_WITHIN_ROWS]]
 
-    def fit(separator: str) -> int:
-        return max((_count_known(line.split(separator), columns) for line in lines), default=0)
+    def fit(separator: str) -> tuple[int, int]:
+        cells = [line.split(separator) for line in lines]
+        return max(((_count_known(each, columns), len(each)) for each in cells), default=(0, 0))
 
     return max(SEPARATORS, key=fit)
 

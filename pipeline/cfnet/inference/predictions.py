@@ -2,16 +2,15 @@
 
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from ..base.languages import ENGLISH
 from ..base.tables import COUNT, FLAG, LABELS, MEDIA, NUMBER, TEXT, Row, write_rows
 from ..formats.csv_export import write_csv
 from ..model.dataset import Example
-from ..model.decision import THRESHOLD
 from ..model.saved import SavedModel
-from .scorer import Scorer
+from .scorer import Estimate, Scorer
+from .timelines import Stretch, episodes, seconds_of
 
 FROM_MEDIA = ("path", "start", "end", "region", "has_video", "has_audio", "digest")
 PREDICTIONS = pa.schema(
@@ -20,13 +19,22 @@ PREDICTIONS = pa.schema(
         *(MEDIA.field(name) for name in FROM_MEDIA),
         *pa.schema({"role": TEXT, "fold": COUNT, "probability": NUMBER, "prediction": pa.int8()}),
         *pa.schema({"modalities": TEXT, "language": TEXT, "problem": TEXT, "synthetic_model": FLAG}),
+        *pa.schema(
+            {"threshold": NUMBER, "timeline_threshold": NUMBER, "ah_share": NUMBER, "episodes": COUNT}
+        ),
     ]
 )
 
 
-def prediction_rows(scorer: Scorer, by_seed: dict[str, np.ndarray]) -> list[Row]:
+def prediction_rows(
+    scorer: Scorer, estimates: dict[str, Estimate], timelines: dict[str, list[Stretch]]
+) -> list[Row]:
     data, model = scorer.data, scorer.model
     clips = {clip.clip_id: clip for clip in scorer.clips}
+    thresholds = {
+        fold: (model.calibration(fold).threshold, model.calibration(fold, of_timeline=True).threshold)
+        for fold in (None, *range(len(model.fits)))
+    }
     rows = []
     for clip_id, media in data.media.items():
         clip, quality, labels = clips.get(clip_id), data.quality[clip_id], data.labels[clip_id]
@@ -36,24 +44,36 @@ def prediction_rows(scorer: Scorer, by_seed: dict[str, np.ndarray]) -> list[Row]
             problem = f"{lacking}; {problem}" if problem else lacking
         elif clip and (untrained := _untrained_language(clip, model)):
             problem = f"{problem}; {untrained}" if problem else untrained
-        probability = float(by_seed[clip_id].mean()) if clip_id in by_seed else None
+        probability = estimates[clip_id].probability if clip_id in estimates else None
+        fold = model.fold_of(identity)
+        threshold, timeline_threshold = thresholds[fold]
         row = {name: labels[name] for name in LABELS.names}
         row |= {name: getattr(media, name) for name in FROM_MEDIA}
         row |= {
             "role": model.role_of(identity) or ("unlabelled" if labels["label"] is None else "held_out"),
-            "fold": model.fold_of(identity),
+            "fold": fold,
             "probability": probability,
-            "prediction": None if probability is None else int(probability >= THRESHOLD),
+            "prediction": None if probability is None else int(probability >= threshold),
             "modalities": " ".join(clip.modalities) if clip else None,
             "language": data.transcripts[clip_id].language,
             "problem": problem,
             "synthetic_model": model.synthetic,
+            "threshold": threshold,
+            "timeline_threshold": timeline_threshold,
         }
+        row |= _in_time(timelines.get(clip_id, []), timeline_threshold)
         for name, value in labels.items():
             if name not in LABELS.names:  # a column of the user's; if it has one of our names, both are kept
                 row[f"{name}_given" if name in PREDICTIONS.names else name] = value
         rows.append(row)
     return rows
+
+
+def _in_time(timeline: list[Stretch], threshold: float) -> Row:
+    if not timeline:
+        return {"ah_share": None, "episodes": None}
+    found = episodes(timeline, threshold)
+    return {"ah_share": round(seconds_of(found) / seconds_of(timeline), 6), "episodes": len(found)}
 
 
 def _untrained_language(clip: Example, model: SavedModel) -> str | None:

@@ -16,13 +16,13 @@ from ..extractors.backbones.checks import check_languages
 from ..extractors.backbones.hub import files_of
 from ..extractors.backbones.pinning import needs_of, restore
 from ..extractors.order import EXTRACTORS, extract_all
+from ..model.clip_means import sum_speakers
 from ..model.dataset import open_dataset
+from ..model.parts import cut_into_parts
 from ..model.saved import SavedModel, model_code_digest
-from ..model.speakers import sum_speakers
 from ..model.windows import piece_spans
 from ..runtime.scratch import scratch_folder
 from .explanations import explained
-from .parts import cut_into_parts
 from .predictions import prediction_rows
 from .scorer import Scorer, check_plugins
 
@@ -56,9 +56,10 @@ def predict_clips(clips: list[Clip], model: SavedModel) -> list[Prediction]:
         crops = {
             row["clip_id"]: cache_folder() / row["crops"] for row in read_rows(tables.faces) if row["found"]
         }
-        with open_dataset(tables) as data:
+        with open_dataset(tables, model.named_by_id) as data:
             scorer = Scorer(model, data, cut_into_parts(model, data, timed=data.media))
-            rows = explained(scorer, prediction_rows(scorer, scorer.clip_probabilities()))
+            timelines = scorer.timelines()
+            rows = explained(scorer, prediction_rows(scorer, scorer.estimates(), timelines), timelines)
     by_whisper = any(
         clip.words and data.transcripts[clip.clip_id].origin == "whisper" for clip in scorer.clips
     )
@@ -93,7 +94,7 @@ def _write_manifest(clips: list[Clip], model: SavedModel, tables: Tables) -> Non
     if problems := manifest.problems():
         raise UserError(listed("Mend these clips:", problems))
     for number, clip in enumerate(manifest.media):
-        if len(piece_spans(clip.start, clip.end, model)) > 1:
+        if clip.path and len(piece_spans(clip.start, clip.end, model)) > 1:
             manifest.media[number] = replace(clip, thinned=False)
     manifest.write(tables, usual_language=(model.languages or [ENGLISH])[0])
 

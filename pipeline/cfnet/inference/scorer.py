@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,14 +12,17 @@ from ..base.params import MODALITIES
 from ..base.plugins import find_part
 from ..model.architecture import Architecture
 from ..model.batches import Batch, Batcher
-from ..model.dataset import Dataset, Example
-from ..model.decision import sigmoid
-from ..model.network import CFNet, network_logits
-from ..model.saved import SavedModel
-from ..model.speakers import Speakers
-from ..model.windows import ByClip, Parts
+from ..model.dataset import ByClip, Dataset, Example, Parts
+from ..model.ensemble import mean_of_pieces, raw_scores, readable
+from ..model.network import CFNet
+from ..model.saved import Predictor, SavedModel
 from ..runtime.device import network_device
-from .timelines import Stretch, by_second, stretches
+from .timelines import Stretch, by_second, stretch
+
+
+class Estimate(NamedTuple):
+    probability: float
+    by_seed: np.ndarray  # what each seed would give alone
 
 
 def check_plugins(model: SavedModel) -> None:
@@ -39,56 +43,37 @@ class Scorer:
         check_plugins(model)
         self.model, self.data, self.parts = model, data, parts
         self.clips = list(parts.pieces)
-        device, speakers = network_device(), _speakers_by_piece(data, parts.pieces)
-        self._batchers = [Batcher(data.streams, speakers, fit.means, device) for fit in model.fits]
-        architecture = Architecture.of(model.params, model.widths)
-        self._networks = []
+        self._architecture = Architecture.of(model.params, model.widths)
+        self._networks = [self._networks_of(fit) for fit in model.fits]
+        self._batchers = []
         for fit in model.fits:
-            self._networks.append(
-                [architecture.trained_network(each.weights).to(device) for each in fit.members]
-            )
+            centres = fit.normaliser(model.extraction.normalise).centres(parts.pieces)
+            self._batchers.append(Batcher(data.streams, centres, network_device()))
 
-    def by_seed(self, examples: list[Example]) -> np.ndarray:
-        """Give probabilities as [seed, example], with NaN for one that has nothing the model reads."""
-        total, count = np.zeros((self.model.train.seeds, len(examples))), np.zeros(len(examples))
-        for fold, fit in enumerate(self.model.fits):
-            index = [
-                n for n, each in enumerate(examples) if each.modalities and fold in self._folds_for(each)
-            ]
-            chosen = [examples[n] for n in index]
-            anchor = fit.anchor_logits(chosen)
-            for seed, network in enumerate(self._networks[fold]):
-                total[seed, index] += sigmoid(anchor + network_logits(network, self._batchers[fold], chosen))
-            count[index] += 1
-        return np.asarray(total / np.where(count, count, np.nan))
-
-    def clip_probabilities(self, modalities: Collection[str] = MODALITIES) -> dict[str, np.ndarray]:
-        """Give each clip's probability by seed. A long recording's is that of its highest piece."""
+    def estimates(self, modalities: Collection[str] = MODALITIES) -> dict[str, Estimate]:
+        """Give each clip's probability. A long recording's is the mean of its pieces', by duration."""
         kept = {
             clip: [each.only(modalities) for each in pieces] for clip, pieces in self.parts.pieces.items()
         }
-        found = {}
-        for clip, scores in self._score_parts(kept).items():
-            if not np.isnan(scores).all():
-                found[clip.clip_id] = scores[:, np.nanargmax(scores.mean(axis=0))]
-        return found
+        means = mean_of_pieces(kept, self._probabilities(kept))
+        return {
+            clip.clip_id: Estimate(float(mean[0]), mean[1:])
+            for clip, mean in zip(kept, means.T, strict=True)
+            if not np.isnan(mean[0])
+        }
 
     def piece_probabilities(self) -> dict[str, list[Stretch]]:
-        long = {clip: pieces for clip, pieces in self.parts.pieces.items() if len(pieces) > 1}
-        found = {}
-        for clip, scores in self._score_parts(long).items():
-            found[clip.clip_id] = stretches(
-                [(each.start, each.end) for each in long[clip]], scores.mean(axis=0)
-            )
-        return found
+        return self._stretches(
+            {clip: pieces for clip, pieces in self.parts.pieces.items() if len(pieces) > 1}
+        )
 
     def timelines(self) -> dict[str, list[Stretch]]:
         """Run the model on each clip's windows, with the speaker's statistics fixed."""
-        found = {}
-        for clip, scores in self._score_parts(self.parts.windows).items():
-            spans = [(window.start, window.end) for window in self.parts.windows[clip]]
-            found[clip.clip_id] = by_second(spans, scores.mean(axis=0))
-        return found
+        windows = self._stretches(self.parts.windows, of_timeline=True)
+        return {
+            clip.clip_id: by_second(clip.start, clip.end, windows[clip.clip_id])
+            for clip in self.parts.windows
+        }
 
     @torch.no_grad()
     def attention(self, clip: Example) -> dict[str, list[dict[str, float]]]:
@@ -118,27 +103,38 @@ class Scorer:
     def _members_with(self, example: Example) -> list[tuple[CFNet, Batch]]:
         """Pair each network that scores an example with the example as its input."""
         pairs = []
-        for fold in self._folds_for(example):
+        for fold in self.model.fits_for(example.identity):
             batch = self._batchers[fold]([example])
             pairs += [(network, batch) for network in self._networks[fold]]
         return pairs
 
-    def _folds_for(self, example: Example) -> Collection[int]:
-        """Choose the fits that score an example. A cross-validated one gets only that which never saw it."""
-        fold = self.model.fold_of(example.identity)
-        return range(len(self.model.fits)) if fold is None else [fold]
+    def _networks_of(self, predictor: Predictor) -> list[CFNet]:
+        return [
+            self._architecture.trained_network(each.weights).to(network_device())
+            for each in predictor.members
+        ]
 
-    def _score_parts(self, parts: ByClip) -> dict[Example, np.ndarray]:
-        scores = self.by_seed([part for each in parts.values() for part in each])
-        ends = np.cumsum([len(each) for each in parts.values()], dtype=int)
-        return dict(zip(parts, np.split(scores, ends, axis=1)[:-1], strict=True))
+    def _stretches(self, parts: ByClip, of_timeline: bool = False) -> dict[str, list[Stretch]]:
+        found: dict[str, list[Stretch]] = {clip.clip_id: [] for clip in parts}
+        for part, probability in zip(
+            readable(parts), self._probabilities(parts, of_timeline)[0], strict=True
+        ):
+            found[part.clip_id].append(stretch(part.start, part.end, probability))
+        return found
 
-
-def _speakers_by_piece(data: Dataset, pieces: ByClip) -> Speakers:
-    """Count a long recording, in its speaker's mean, as the clips that it is cut into."""
-    speakers = data.speakers.copy()
-    for clip, parts in pieces.items():
-        if more := len(parts) - 1:
-            for name in clip.steps:
-                speakers.add(clip.speaker, name, more, more * data.streams[name].means[clip.clip_id])
-    return speakers
+    def _probabilities(self, parts: ByClip, of_timeline: bool = False) -> np.ndarray:
+        """Score the `readable` parts. The first row is the ensemble's, and the others are its seeds'."""
+        examples = readable(parts)
+        scores, fits = np.zeros((self.model.train.seeds, len(examples))), np.zeros(len(examples))
+        for fold, fit in enumerate(self.model.fits):
+            if index := [n for n, each in enumerate(examples) if fold in self.model.fits_for(each.identity)]:
+                chosen, predictor = [examples[n] for n in index], (of_timeline and fit.timeline) or fit
+                networks = self._networks[fold] if predictor is fit else self._networks_of(predictor)
+                anchor = predictor.anchor_logits(self._batchers[fold], chosen)
+                scores[:, index] += raw_scores(networks, self._batchers[fold], chosen, anchor)
+                fits[index] += 1
+        scores = np.vstack([scores.mean(axis=0), scores]) / fits
+        folds = np.array([self.model.fold_of(each.identity) for each in examples])
+        for fold in set(folds):
+            scores[:, folds == fold] = self.model.calibration(fold, of_timeline)(scores[:, folds == fold])
+        return np.asarray(scores)

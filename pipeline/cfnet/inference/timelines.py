@@ -5,8 +5,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from ..model.decision import THRESHOLD
-from ..model.windows import HOP_SECONDS, Span
+from ..model.windows import HOP_SECONDS
 
 
 class Stretch(TypedDict):
@@ -15,34 +14,30 @@ class Stretch(TypedDict):
     probability: float
 
 
-def stretches(spans: list[Span], probabilities: np.ndarray) -> list[Stretch]:
-    """Pair spans with their probabilities, leaving out those that have none."""
-    return [
-        Stretch(start=round(start, 3), end=round(end, 3), probability=probability)
-        for (start, end), probability in zip(spans, probabilities.tolist(), strict=True)
-        if not np.isnan(probability)
-    ]
+def stretch(start: float, end: float, probability: float) -> Stretch:
+    return Stretch(start=round(start, 3), end=round(end, 3), probability=float(probability))
 
 
-def by_second(windows: list[Span], probabilities: np.ndarray) -> list[Stretch]:
-    """Give each second of a clip the mean probability of the windows that cover it."""
-    starts, ends = np.array(windows).T
-    edges = [*np.arange(starts[0], ends[-1] - 1e-6, HOP_SECONDS).tolist(), windows[-1][1]]
-    seconds = list(pairwise(edges))
-    means = np.full(len(seconds), np.nan)
-    for index, (start, end) in enumerate(seconds):
-        middle = (start + end) / 2
-        covering = probabilities[(starts <= middle) & (middle < ends) & ~np.isnan(probabilities)]
-        if len(covering):
-            means[index] = covering.mean()
-    return stretches(seconds, means)
+def by_second(start: float, end: float, windows: list[Stretch]) -> list[Stretch]:
+    """Give each second of a clip the mean probability of the windows that cover it, if any does."""
+    starts, ends = np.array([each["start"] for each in windows]), np.array([each["end"] for each in windows])
+    probabilities, timeline = np.array([each["probability"] for each in windows]), []
+    for low, high in pairwise([*np.arange(start, end - 1e-3, HOP_SECONDS).tolist(), end]):
+        middle = (low + high) / 2
+        if len(covering := probabilities[(starts <= middle) & (middle < ends)]):
+            timeline.append(stretch(low, high, covering.mean()))
+    return timeline
 
 
-def episodes(timeline: list[Stretch]) -> list[Stretch]:
+def seconds_of(stretches: list[Stretch]) -> float:
+    return sum(each["end"] - each["start"] for each in stretches)
+
+
+def episodes(timeline: list[Stretch], threshold: float) -> list[Stretch]:
     """Find the unbroken stretches at or above the threshold, each with its highest probability."""
     found: list[Stretch] = []
     for second in timeline:
-        if second["probability"] < THRESHOLD:
+        if second["probability"] < threshold:
             continue
         if found and found[-1]["end"] == second["start"]:
             found[-1]["end"] = second["end"]

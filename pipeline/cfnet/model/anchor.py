@@ -1,4 +1,4 @@
-"""The anchor: the mean logit of linear models over the text embedding, TF-IDF and the markers."""
+"""The anchor: a blend of linear models over the words, the markers and each stream's mean."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize
 
+from ..base.files import digest_of
+from ..base.params import STREAMS
 from ..extractors.hesitancy import MARKERS
 from .dataset import Example, labels_of
 from .decision import log_losses
@@ -15,10 +18,10 @@ from .objective import balanced_weight
 
 LEAST_SPEAKERS = 5  # a rarer term may give its speaker away, and teaches nothing
 INNER_FOLDS = 5
-INNER_REPEATS = 2
+INNER_REPEATS, MANY_EXAMPLES = 2, 2000
 # Inverse regularisation. Every view has rows of about unit length, so one grid serves them all.
-STRENGTHS = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0)
-SHARPNESS = np.linspace(0.25, 4, 16)
+STRENGTHS = (0.1, 1.0, 10.0, 100.0)
+USUAL_FACTOR = 1.0  # in log odds, for each standard deviation of a view's logits
 STANDARD_DEVIATIONS = 4.0
 
 
@@ -35,20 +38,21 @@ def _plain(example: Example) -> str:
 @dataclass
 class Anchor:
     terms: list[str]
-    prompts: list[str]
-    arrays: dict[str, np.ndarray]  # "<view>.<what>", and "sharpness"
+    prompts: list[str]  # digests, since a question may be personal
+    arrays: dict[str, np.ndarray]  # "<view>.<what>", and "shift"
 
     @property
     def views(self) -> list[str]:
         return [key.removesuffix(".weights") for key in sorted(self.arrays) if key.endswith(".weights")]
 
     def logits(self, examples: list[Example]) -> np.ndarray:
-        """Average the views' logits. A view that a clip lacks has no say."""
+        """Sum the views' logits. A view that a clip lacks has no say."""
         total = np.zeros(len(examples))
         for view in self.views if examples else ():
             rows, present = self.design(view, examples)
-            total += present * (rows @ self.arrays[f"{view}.weights"] + self.arrays[f"{view}.bias"])
-        return np.asarray(total * self.arrays["sharpness"] / max(1, len(self.views)))
+            weights, bias, limits = (self.arrays[f"{view}.{name}"] for name in ("weights", "bias", "limits"))
+            total += present * np.clip(rows @ weights + bias, *limits)
+        return np.asarray(total + self.arrays["shift"])
 
     def design(self, view: str, examples: list[Example]) -> tuple[Any, np.ndarray]:
         """Give a view's rows, and which clips have it."""
@@ -70,51 +74,74 @@ class Anchor:
             return np.array(
                 [np.full(width, np.nan) if each.text is None else each.text for each in examples], float
             )
+        if view in STREAMS:
+            missing = np.full(width, np.nan)
+            return np.array([each.means[view] if view in each.steps else missing for each in examples], float)
         markers = np.array([[each.markers.get(name) for name in MARKERS] for each in examples], float)
-        asked = [
-            [each.prompt == prompt if each.prompt in self.prompts else None for prompt in self.prompts]
-            for each in examples
-        ]
+        digests = [digest_of(each.prompt) for each in examples]
+        asked = [[own == known if own in self.prompts else None for known in self.prompts] for own in digests]
         return np.hstack([np.log1p(markers), np.array(asked, float)])
 
 
-def fit_anchor(examples: list[Example], text_width: int) -> tuple[Anchor, np.ndarray]:
-    """Fit the anchor, and give its out-of-fold logits for these clips."""
+def fit_anchor(examples: list[Example], widths: dict[str, int]) -> tuple[Anchor, np.ndarray]:
+    """Fit the anchor, and give its out-of-fold logits for these clips, whose means are to be normalised."""
     analyse = _counter().build_analyzer()
     terms = _widely_used(examples, lambda example: analyse(_plain(example)))
     prompts = _widely_used(examples, lambda example: [example.prompt] if example.prompt else [])
-    anchor = Anchor(terms, prompts, {})
-    views = [
-        view for view, there in (("markers", True), ("embedding", text_width), ("tfidf", terms)) if there
-    ]
+    anchor = Anchor(terms, list(map(digest_of, prompts)), {})
+    dense = {"markers": 0, **widths}
+    if "text" in dense:
+        dense["embedding"] = dense.pop("text")
+    views = [*dense, "tfidf"] if terms else list(dense)
     labels, out_of_fold = labels_of(examples), []
-    folds = np.array([speaker_folds(examples, INNER_FOLDS, f"anchor {n}") for n in range(INNER_REPEATS)])
+    repeats = range(INNER_REPEATS if len(examples) < MANY_EXAMPLES else 1)
+    folds = np.array([speaker_folds(examples, INNER_FOLDS, f"anchor {n}") for n in repeats])
     for view in views:
         if view == "tfidf":
             used_in = _counter(terms).transform(map(_plain, examples)).getnnz(axis=0)
             anchor.arrays["tfidf.idf"] = 1 + np.log((1 + len(examples)) / (1 + used_in))
         else:
-            raw = np.ma.masked_invalid(anchor.raw(view, examples, text_width))
+            raw = np.ma.masked_invalid(anchor.raw(view, examples, dense[view]))
             spread = raw.std(axis=0).filled(0)
             anchor.arrays[f"{view}.centre"] = raw.mean(axis=0).filled(0)
             anchor.arrays[f"{view}.scale"] = np.where(spread > 1e-6, spread, np.inf)
         rows, present = anchor.design(view, examples)
         trials = {strength: _cross_validate(rows, labels, present, folds, strength) for strength in STRENGTHS}
-        strength = min(trials, key=lambda each: _loss(labels, trials[each]))
+        # What counts is how well a strength ranks the clips, since its logits are scaled afterwards.
+        strength = min(trials, key=lambda each: _blend(labels, trials[each][None])[1])
         weights, bias = _logistic(rows, labels, present, strength)
         anchor.arrays |= {f"{view}.weights": weights, f"{view}.bias": bias}
         out_of_fold.append(trials[strength])
-    # A mean of shrunken models is too timid. One factor mends that, and moves no decision.
-    mean = np.mean(out_of_fold, axis=0)
-    anchor.arrays["sharpness"] = np.array([min(SHARPNESS, key=lambda factor: _loss(labels, factor * mean))])
-    return anchor, mean.mean(axis=0) * anchor.arrays["sharpness"]
+    (*factors, shift), _ = _blend(labels, np.array(out_of_fold))
+    for view, factor, logits in zip(views, factors, out_of_fold, strict=True):
+        # However strange a clip is, a view says no more of it than it has said of any other.
+        anchor.arrays[f"{view}.limits"] = factor * np.array([logits.min(), logits.max()])
+        anchor.arrays[f"{view}.weights"] *= factor
+        anchor.arrays[f"{view}.bias"] *= factor
+    anchor.arrays |= {"shift": np.array([shift])}
+    return anchor, np.tensordot(factors, out_of_fold, 1).mean(axis=0) + shift
+
+
+def _blend(labels: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, float]:
+    """Find a factor, from 0 up, for each view's [repeat, clip] logits, and a shift. Give their loss too."""
+    spreads = np.maximum(logits.std(axis=(1, 2)), 1e-6)
+    standard, weights = logits / spreads[:, None, None], balanced_weight(labels)
+    # The loss is only as sure as the rarer class is large, and so the factors are drawn towards 0.
+    pull = 1 / (2 * np.bincount(labels).min() * USUAL_FACTOR**2)
+
+    def loss(values: np.ndarray) -> float:
+        blended = np.tensordot(values[:-1], standard, 1) + values[-1]
+        return float((log_losses(labels, blended) * weights).mean() + pull * values[:-1] @ values[:-1] / 2)
+
+    best = minimize(loss, np.zeros(len(logits) + 1), bounds=[(0, None)] * len(logits) + [(None, None)])
+    return best.x / [*spreads, 1], float(best.fun)
 
 
 def _widely_used(examples: list[Example], terms_of: Callable[[Example], list[str]]) -> list[str]:
     users = defaultdict(set)
     for example in examples:
         for term in terms_of(example):
-            users[term].add(example.speaker)
+            users[term].add(example.group)
     return sorted(term for term, speakers in users.items() if len(speakers) >= LEAST_SPEAKERS)
 
 
@@ -139,7 +166,3 @@ def _cross_validate(
             weights, bias = _logistic(rows, labels, present & (fold_of != fold), strength)
             logits[repeat, fold_of == fold] = rows[fold_of == fold] @ weights + bias
     return np.asarray(logits * present)
-
-
-def _loss(labels: np.ndarray, logits: np.ndarray) -> float:
-    return float((log_losses(labels, logits) * balanced_weight(labels)).mean())

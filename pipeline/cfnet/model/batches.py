@@ -1,7 +1,7 @@
 """Examples to speaker-normalised tensors."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from .dataset import Example
-from .speakers import Speakers
+from .speakers import Centres
 from .streams import Stream
 
 SCORING_STEPS = 4096  # padded steps in a batch that is only scored
@@ -51,14 +51,8 @@ class Batch:
 class Batcher:
     """Makes batches of examples. On a GPU, it keeps as many clips there as it has room for."""
 
-    def __init__(
-        self,
-        streams: dict[str, Stream],
-        speakers: Speakers,
-        means: dict[str, np.ndarray],
-        device: torch.device,
-    ) -> None:
-        self.streams, self.speakers, self.means, self.device = streams, speakers, means, device
+    def __init__(self, streams: dict[str, Stream], centres: Centres, device: torch.device) -> None:
+        self.streams, self.centres, self.device = streams, centres, device
         self._resident: dict[tuple[str, range], Tensor] = {}
 
     @cached_property
@@ -69,7 +63,7 @@ class Batcher:
     def __call__(self, examples: Sequence[Example]) -> Batch:
         longest = max(example.length for example in examples)
         streams = {}
-        for name in self.means:
+        for name in self.streams:
             if having := [example for example in examples if name in example.steps]:
                 lengths = [len(example.steps.get(name, ())) for example in examples]
                 values = torch.cat([self._centred(each, name) for each in having])
@@ -83,11 +77,20 @@ class Batcher:
         has_text = torch.tensor([example.text is not None for example in examples], device=self.device)
         return Batch(len(examples), streams, torch.from_numpy(text).to(self.device), has_text)
 
+    def with_centred_means(self, examples: list[Example]) -> list[Example]:
+        """Give the examples as an anchor reads them."""
+        return [
+            replace(
+                each, means={name: each.means[name] - self.centres[each.person, name] for name in each.steps}
+            )
+            for each in examples
+        ]
+
     def _centred(self, example: Example, name: str) -> Tensor:
         key = (name, example.steps[name])
         if key in self._resident:
             return self._resident[key]
-        centre = self.speakers.centre(example.speaker, name, self.means[name])
+        centre = self.centres[example.person, name]
         centred = np.subtract(self.streams[name].read(example.steps[name]), centre)
         steps = torch.from_numpy(centred).to(self.device)
         if steps.nbytes <= self._room:

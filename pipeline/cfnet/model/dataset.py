@@ -1,6 +1,6 @@
 """The extracted tables, as examples that a model can read."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,10 +10,19 @@ import numpy as np
 from ..base.features import read_clips
 from ..base.params import MODALITIES, STREAMS
 from ..base.provenance import read_provenance
-from ..base.tables import Tables, identity, read_media, read_transcripts, rows_by_clip
+from ..base.staleness import require_current
+from ..base.tables import (
+    Tables,
+    identity,
+    identity_by_id,
+    read_labels,
+    read_media,
+    read_transcripts,
+    rows_by_clip,
+)
 from ..extractors.hesitancy import MARKERS, PAUSE_MARKERS, WORD_MARKERS, Hedges, MarkerValues
 from ..runtime.scratch import scratch_folder
-from .speakers import read_speakers
+from .clip_means import read_clip_means
 from .streams import Stream
 
 MARKERS_OF = {
@@ -30,9 +39,13 @@ class Example:
     clip_id: str
     identity: str
     speaker: str
+    group: str = ""  # of speakers who must not be parted
+    apart: bool = False  # from data.unlabelled
+    alone_with: int | None = None  # the class whose clips are taken for all that the speaker has
     start: float = 0.0
     end: float = 0.0
     steps: dict[str, range] = field(default_factory=dict)  # rows of each stream that it has
+    means: dict[str, np.ndarray] = field(default_factory=dict)  # of those rows
     text: np.ndarray | None = None
     words: str = ""
     language: str | None = None
@@ -41,6 +54,26 @@ class Example:
     label: int | None = None
     certainty: float | None = None
     split: str | None = None
+    segments: list[dict[str, float]] | None = None
+
+    @property
+    def person(self) -> Hashable:
+        """Name the clips that are normalised together."""
+        return self.speaker, self.apart, self.alone_with
+
+    @property
+    def has_known_times(self) -> bool:
+        """Tell whether it is known when A/H shows. In a negative clip, that is never."""
+        return bool(self.segments) or self.label == 0
+
+    @property
+    def marked_share(self) -> float:
+        """Give the share of the span that lies in a segment, though segments may overlap."""
+        marked, reached = 0.0, self.start
+        for segment in sorted(self.segments or (), key=lambda each: each["start"]):
+            end = min(segment["end"], self.end)
+            marked, reached = marked + max(0.0, end - max(segment["start"], reached)), max(reached, end)
+        return marked / (self.end - self.start)
 
     @property
     def modalities(self) -> list[str]:
@@ -65,24 +98,37 @@ class Example:
         )
 
 
+ByClip = dict[Example, list[Example]]
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What a model scores of each clip."""
+
+    pieces: ByClip  # most clips are their own one piece
+    windows: ByClip  # of the clips that get a timeline
+
+
 class Dataset:
     """An example for each clip that was not left out, and the tables that they came from."""
 
-    def __init__(self, tables: Tables, scratch: Path, labelled_only: bool) -> None:
+    def __init__(self, tables: Tables, scratch: Path, named_by_id: bool) -> None:
+        require_current(tables, *tables.extracted.values(), tables.quality, tables.speakers)
+        self._named_by_id, self._means = named_by_id, read_clip_means(tables)
         self.media = {clip.clip_id: clip for clip in read_media(tables.media)}
         self.transcripts = {words.clip_id: words for words in read_transcripts(tables.transcripts)}
-        self.labels, self.quality = rows_by_clip(tables.labels), rows_by_clip(tables.quality)
-        self.speakers = read_speakers(tables.speakers, labelled_only)
+        self.labels, self.quality = read_labels(tables.labels), rows_by_clip(tables.quality)
         self.streams: dict[str, Stream] = {
             name: Stream(tables.features(name), scratch / name) for name in STREAMS
         }
         texts = {clip_id: steps[0] for clip_id, _, steps in read_clips(tables.features("text"))}
         markers = rows_by_clip(tables.markers)
+        self.speech = {clip_id: row.get("speech") or [] for clip_id, row in markers.items()}
         self.hedges = Hedges(read_provenance(tables.markers).added_words)
         self.examples = [
             self._example(clip_id, texts.get(clip_id), markers[clip_id])
-            for clip_id, row in self.labels.items()
-            if not self.quality[clip_id]["left_out"] and not (labelled_only and row["label"] is None)
+            for clip_id in self.labels
+            if not self.quality[clip_id]["left_out"]
         ]
         widths = {name: stream.width for name, stream in self.streams.items()}
         widths["text"] = len(next(iter(texts.values()), ()))
@@ -92,17 +138,22 @@ class Dataset:
         clip, transcript, labels = self.media[clip_id], self.transcripts[clip_id], self.labels[clip_id]
         if text is None:  # words that the encoder does not read are missing, to the markers as well
             markers = markers | dict.fromkeys(MARKERS_OF["text"])
+        steps = {name: each.rows[clip_id] for name, each in self.streams.items() if clip_id in each.rows}
+        by_id = self._named_by_id and not clip.path
         return Example(
             clip_id=clip_id,
-            identity=identity(clip, transcript),
-            start=clip.start,
-            end=clip.end,
-            steps={name: each.rows[clip_id] for name, each in self.streams.items() if clip_id in each.rows},
+            identity=identity_by_id(clip_id, transcript.text) if by_id else identity(clip, transcript),
+            group=labels["speaker_group"],
+            apart=clip.apart,
+            start=clip.start if clip.path else 0.0,  # words alone cannot be cut by time
+            end=clip.end if clip.path else 0.0,
+            steps=steps,
+            means={name: self._means[clip_id, name] for name in steps},
             text=text,
             words="" if text is None else transcript.text,
             language=transcript.language,
             markers={name: markers[name] for name in MARKERS},
-            **{key: labels[key] for key in ("speaker", "prompt", "label", "certainty", "split")},
+            **{key: labels[key] for key in ("speaker", "prompt", "label", "certainty", "split", "segments")},
         )
 
     def usable(self, modalities: Collection[str]) -> list[Example]:
@@ -112,9 +163,10 @@ class Dataset:
 
 
 @contextmanager
-def open_dataset(tables: Tables, labelled_only: bool = False) -> Iterator[Dataset]:
+def open_dataset(tables: Tables, named_by_id: bool = False) -> Iterator[Dataset]:
+    """Open the tables. `named_by_id` gives clips the identities by which an older model knows them."""
     with scratch_folder(tables.scratch) as scratch:
-        yield Dataset(tables, scratch, labelled_only)
+        yield Dataset(tables, scratch, named_by_id)
 
 
 def labels_of(examples: list[Example]) -> np.ndarray:

@@ -15,54 +15,92 @@ from ..corpus.checks import check_trainable
 from ..runtime.device import described, network_device
 from ..runtime.workers import local_workers, share_cores
 from .architecture import Architecture
-from .batches import Batcher
-from .dataset import Dataset, Example, open_dataset
-from .folds import Fold, make_folds
-from .saved import Fit, Member, SavedModel, model_code_digest
-from .training import AnchorLogits, Trainer
+from .dataset import Dataset, Example, Parts, open_dataset
+from .fold_fitting import FoldFitting
+from .folds import Fold, make_folds, rehearsal_of
+from .parts import cut_into_parts
+from .saved import Member, SavedModel, model_code_digest
+from .windows import LONGEST_WINDOW_SECONDS, SHORTEST_WINDOW_SECONDS
+
+LEAST_SEGMENTED_CLIPS = 5
 
 
 def train_model(tables: Tables, params: ModelParams, train: TrainParams) -> SavedModel:
-    extraction, code_digest = read_extraction(tables), model_code_digest()
-    with open_dataset(tables, labelled_only=True) as data:
+    with open_dataset(tables) as data:
         architecture = Architecture.of(params, _widths(data, params, train))
         say(f"Training {params.name} on {', '.join(architecture.widths)}")
         say(f"train: in fp32 on {described(network_device())}")
-        examples = data.usable(architecture.widths)
-        check_trainable([(example.split, example.label) for example in examples], train)
-        folds = make_folds(examples, train)
-        fits, trainers = zip(*(_start_fit(data, fold, architecture, train) for fold in folds), strict=True)
-        members = _train_members(list(trainers), range(train.seed, train.seed + train.seeds))
-    for number, member in enumerate(members):
-        fits[number // train.seeds].members.append(member)
-        kept = f"epoch {member.kept_epoch}" if member.kept_epoch else "the anchor alone"
-        say(f"seed {member.seed}: kept {kept}, after {len(member.history)} epochs")
-    fitted = {example for fold in folds for example in fold.fitted}
-    seconds = [example.end - example.start for example in fitted if example.end] or [0.0]
-    read = [data.transcripts[each.clip_id] for each in examples if each in fitted and each.words]
+        clips = [clip for clip in data.usable(architecture.widths) if not clip.apart]
+        labelled = [clip for clip in clips if clip.label is not None]
+        check_trainable([(clip.split, clip.label) for clip in labelled], train)
+        folds = make_folds(labelled, train)
+        rehearsals = {n: rehearsal for n, fold in enumerate(folds) if (rehearsal := rehearsal_of(fold))}
+        fitted = list(dict.fromkeys(clip for fold in folds for clip in fold.fitted))
+        model = _untrained(tables, data, architecture, train, fitted)
+        parts = _parts(model, data, clips, [*folds, *rehearsals.values()])
+        start = partial(FoldFitting, data, model, architecture, parts)
+        fittings, trials = list(map(start, folds)), {n: start(fold) for n, fold in rehearsals.items()}
+        seeds = range(train.seed, train.seed + train.seeds)
+        _train_members(dict.fromkeys(fittings, seeds) | dict.fromkeys(trials.values(), seeds[:1]))
+        model.fits = [fitting.finish() for fitting in fittings]
+        for number, trial in trials.items():
+            model.fits[number].calibrate_as(trial.finish())
+    for fit in model.fits:
+        for member in fit.members:
+            say(_outcome(member))
+        for member in fit.timeline.members if fit.timeline else ():
+            say(f"timeline, {_outcome(member)}")
+    model.threshold = model.calibration().threshold
+    return model
+
+
+def _untrained(
+    tables: Tables, data: Dataset, architecture: Architecture, train: TrainParams, fitted: list[Example]
+) -> SavedModel:
+    """Describe a model that has no fits yet."""
+    seconds = [clip.end - clip.start for clip in fitted if clip.end] or [0.0]
+    read = [data.transcripts[clip.clip_id] for clip in fitted if clip.words]
+    languages = Counter(each.language for each in read if each.language)
+    segmented = [clip for clip in fitted if clip.segments and clip.end]
+    has_timeline = train.timeline and len(segmented) >= LEAST_SEGMENTED_CLIPS
+    # A predictor of clips is given windows that are as much like its clips as they can be.
+    window = np.clip(0 if has_timeline else median(seconds), SHORTEST_WINDOW_SECONDS, LONGEST_WINDOW_SECONDS)
     return SavedModel(
         cfnet_version=__version__,
-        code_digest=code_digest,
+        code_digest=model_code_digest(),
         plugins={part.key: part.digest for part in architecture.parts if part.digest},
-        model=params,
+        model=architecture.params,
         train=train,
-        extraction=extraction,
+        extraction=read_extraction(tables).without_paths(),
         widths=architecture.widths,
-        synthetic=any(data.media[example.clip_id].synthetic for example in fitted),
-        speakers=len({example.speaker for example in fitted}),
-        languages=[
-            language for language, _ in Counter(each.language for each in read).most_common() if language
-        ],
+        synthetic=any(data.media[clip.clip_id].synthetic for clip in fitted),
+        speakers=len({clip.speaker for clip in fitted}),
+        languages=[language for language, _ in languages.most_common()],
         supplied_share=sum(each.origin == "supplied" for each in read) / max(1, len(read)),
         typical_seconds=median(seconds),
         longest_seconds=max(seconds),
-        fits=list(fits),
+        window_seconds=round(window),
+        has_timeline=has_timeline,
+        fits=[],
     )
+
+
+def _parts(model: SavedModel, data: Dataset, clips: list[Example], folds: list[Fold]) -> Parts:
+    """Cut what the folds need: the held-out speakers' clips, and those that teach the timeline."""
+    held_out = {clip for fold in folds for clip in fold.calibrating}
+    timed = {clip for clip in held_out if clip.label == 0}
+    if model.has_timeline:
+        timed |= {clip for fold in folds for clip in fold.fitted + fold.calibrating if clip.has_known_times}
+    people = {clip.person for clip in held_out}
+    needed = [clip for clip in clips if clip.person in people or clip in timed]
+    return cut_into_parts(model, data, {clip.clip_id for clip in timed}, needed)
 
 
 def _widths(data: Dataset, params: ModelParams, train: TrainParams) -> dict[str, int]:
     """Give the width of each modality that is asked for, and that some training clip has."""
-    fitted = [example for example in data.examples if example.split in train.fit_on]
+    fitted = [
+        example for example in data.examples if example.split in train.fit_on and example.label is not None
+    ]
     if not fitted:
         check_trainable([], train)
     had = {name for example in fitted for name in example.modalities}
@@ -76,36 +114,23 @@ def _widths(data: Dataset, params: ModelParams, train: TrainParams) -> dict[str,
     return widths
 
 
-def _start_fit(
-    data: Dataset, fold: Fold, architecture: Architecture, train: TrainParams
-) -> tuple[Fit, Trainer]:
-    """Work out what a fold's seeds share, which is its training means and its anchor."""
-    fit = Fit(
-        fitted=_identities(fold.fitted), stopping=_identities(fold.stopping), scored=_identities(fold.scored)
-    )
-    for name, stream in data.streams.items():
-        if name in architecture.widths:
-            means = [stream.means[example.clip_id] for example in fold.fitted if name in example.steps]
-            mean = np.mean(means, axis=0, dtype=float) if means else np.zeros(stream.width)
-            fit.means[name] = mean.astype(np.float32)
-    anchor, out_of_fold = architecture.kind().fit_anchor(fold.fitted, architecture.widths)
-    if anchor:
-        fit.terms, fit.prompts, fit.anchor_arrays = anchor.terms, anchor.prompts, anchor.arrays
-    batcher = Batcher(data.streams, data.speakers, fit.means, network_device())
-    logits = AnchorLogits(out_of_fold, fit.anchor_logits(fold.stopping))
-    return fit, Trainer(architecture, train, batcher, fold, logits)
-
-
-def _train_members(trainers: list[Trainer], seeds: range) -> list[Member]:
-    """Train each seed of each fold on a core of its own, which is much faster than splitting each."""
-    tasks = [partial(trainer.train, seed) for trainer in trainers for seed in seeds]
+def _train_members(seeds: dict[FoldFitting, range]) -> None:
+    """Train each network on a core of its own, which is much faster than splitting each."""
+    predictors, tasks = [], []
+    for fitting, own in seeds.items():
+        for predictor, trainer in fitting.trainers:
+            predictors += [predictor] * len(own)
+            tasks += [partial(trainer.train, seed) for seed in own]
     workers, threads = share_cores(len(tasks), accelerated=network_device().type != "cpu")
     if workers == 1:
-        return [task() for task in tasks]
-    with local_workers(workers, threads) as submit:
-        futures = [submit(task) for task in tasks]
-        return [future.result() for future in futures]
+        members = [task() for task in tasks]
+    else:
+        with local_workers(workers, threads) as submit:
+            members = [future.result() for future in list(map(submit, tasks))]
+    for predictor, member in zip(predictors, members, strict=True):
+        predictor.members.append(member)
 
 
-def _identities(examples: list[Example]) -> list[str]:
-    return sorted({example.identity for example in examples})
+def _outcome(member: Member) -> str:
+    kept = f"epoch {member.kept_epoch}" if member.kept_epoch else "the anchor alone"
+    return f"seed {member.seed}: kept {kept}, after {len(member.history)} epochs"

@@ -33,7 +33,7 @@ class ModelKind:
 
     def merit(self, macro_f1: float, log_loss: float) -> tuple[float, float]:
         """Rank an epoch by its scores on the stopping clips. The highest is kept."""
-        return macro_f1, -log_loss
+        return -log_loss, macro_f1
 
     def keeps_network(self, gains: np.ndarray) -> bool:
         """Tell whether to keep the trained network, from how it lowers each stopping clip's loss."""
@@ -41,22 +41,19 @@ class ModelKind:
 
 
 class Anchored(ModelKind):
-    """Linear models over the words decide, and CF-Net only corrects them."""
+    """Linear models decide, and CF-Net only corrects them."""
 
     def classifier(self, inputs: int) -> nn.Module:
         return GatedResidual(inputs, self.params.head_width, self.params.dropout)
 
     def fit_anchor(self, fitted: list[Example], widths: dict[str, int]) -> tuple[Anchor | None, np.ndarray]:
-        return fit_anchor(fitted, widths.get("text", 0))
+        return fit_anchor(fitted, widths)
 
     def focal_gamma(self, train: TrainParams) -> float:
         return 0.0  # focal loss would only teach the residual to shrink the anchor
 
     def class_weights(self, labels: np.ndarray) -> np.ndarray:
         return balanced_weight(labels)  # and unbalanced classes, to shift it
-
-    def merit(self, macro_f1: float, log_loss: float) -> tuple[float, float]:
-        return -log_loss, macro_f1
 
     def keeps_network(self, gains: np.ndarray) -> bool:
         """Ask for a standard error's gain, since the best of many epochs beats the anchor by luck alone."""

@@ -1,6 +1,7 @@
 """A trained model, and the folder that holds it: JSON and safetensors, with no pickle and no code."""
 
 import json
+from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
@@ -11,17 +12,21 @@ from safetensors.numpy import load, save
 
 from ..base.errors import UserError
 from ..base.files import bytes_digest, write_bytes, write_json
-from ..base.migrations import migrate_model
-from ..base.params import UNKNOWN_PART, ModelParams, TrainParams
+from ..base.migrations import migrate_anchor, migrate_model
+from ..base.params import UNKNOWN_PART, ModelParams, NormaliseParams, TrainParams
 from ..base.paths import run_folder
 from ..base.plugins import PLUGINS
 from ..base.provenance import Extraction
 from ..base.version import source_digest
 from .anchor import Anchor
+from .batches import Batcher
 from .dataset import Example
+from .decision import Calibration
+from .levels import Probe
+from .speakers import Normaliser
 
 FORMAT = "cfnet model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 DESCRIPTION, WEIGHTS, CARD = "model.json", "weights.safetensors", "README.md"
 Arrays = dict[str, np.ndarray]
 
@@ -41,22 +46,55 @@ class Member(Stored):
     weights: Arrays = Field(default={}, exclude=True)
 
 
-class Fit(Stored):
+class Predictor(Stored):
+    """Networks that are averaged, with the anchor that their logits are added to."""
+
+    members: list[Member] = []
+    terms: list[str] = []
+    prompts: list[str] = []
+    anchor_arrays: Arrays = Field(default={}, exclude=True)
+    calibration: Calibration = Calibration()
+
+    def store_anchor(self, anchor: Anchor) -> None:
+        self.terms, self.prompts, self.anchor_arrays = anchor.terms, anchor.prompts, anchor.arrays
+
+    def anchor_logits(self, batcher: Batcher, examples: list[Example]) -> np.ndarray:
+        if not self.anchor_arrays:
+            return np.zeros(len(examples))
+        return Anchor(self.terms, self.prompts, self.anchor_arrays).logits(
+            batcher.with_centred_means(examples)
+        )
+
+    def array_groups(self, prefix: str) -> dict[str, Arrays]:
+        """Give each dict of arrays, by the prefix of its names in the weights file."""
+        networks = {f"{prefix}network{place}/": each.weights for place, each in enumerate(self.members)}
+        return {f"{prefix}anchor/": self.anchor_arrays} | networks
+
+
+class Fit(Predictor):
     """What was learned from one fold. Clips are named by their identity, a digest, and never by their id."""
 
     fitted: list[str]
     stopping: list[str]
     scored: list[str]
-    members: list[Member] = []
-    terms: list[str] = []
-    prompts: list[str] = []
     means: Arrays = Field(default={}, exclude=True)
-    anchor_arrays: Arrays = Field(default={}, exclude=True)
+    probe_arrays: Arrays = Field(default={}, exclude=True)  # "<stream>.<what>"
+    timeline: Predictor | None = None  # of windows. Without one, the fit itself scores them
+    timeline_calibration: Calibration = Calibration()
 
-    def anchor_logits(self, examples: list[Example]) -> np.ndarray:
-        if not self.anchor_arrays:
-            return np.zeros(len(examples))
-        return Anchor(self.terms, self.prompts, self.anchor_arrays).logits(examples)
+    def store_probes(self, probes: dict[str, Probe]) -> None:
+        for stream, probe in probes.items():
+            self.probe_arrays |= {f"{stream}.{name}": value for name, value in vars(probe).items()}
+
+    def normaliser(self, params: NormaliseParams) -> Normaliser:
+        arrays: dict[str, Arrays] = defaultdict(dict)
+        for key, value in self.probe_arrays.items():
+            stream, name = key.split(".")
+            arrays[stream][name] = value
+        return Normaliser(params, self.means, {stream: Probe(**each) for stream, each in arrays.items()})
+
+    def calibrate_as(self, other: "Fit") -> None:
+        self.calibration, self.timeline_calibration = other.calibration, other.timeline_calibration
 
 
 class SavedModel(Stored):
@@ -74,7 +112,23 @@ class SavedModel(Stored):
     supplied_share: float | None  # the rest are Whisper's
     typical_seconds: float
     longest_seconds: float
+    window_seconds: float
+    has_timeline: bool  # trained on segments
+    threshold: float = 0.5  # that of `calibration`, for people to read
+    named_by_id: bool = False  # whether it knows the clips that have no recording by their ids
     fits: list[Fit]
+
+    def fits_for(self, identity: str) -> list[int]:
+        """Number the fits that score a clip. A cross-validated one gets only that which never saw it."""
+        fold = self.fold_of(identity)
+        return list(range(len(self.fits))) if fold is None else [fold]
+
+    def calibration(self, fold: int | None = None, of_timeline: bool = False) -> Calibration:
+        """Give the calibration of the clips that a fold holds out, or else of all others."""
+        fits = self.fits if fold is None else [self.fits[fold]]
+        return Calibration.mean_of(
+            [fit.timeline_calibration if of_timeline else fit.calibration for fit in fits]
+        )
 
     def fold_of(self, identity: str) -> int | None:
         """Number the one fit that never saw a cross-validated clip. Give None for any other clip."""
@@ -136,16 +190,18 @@ class SavedModel(Stored):
         for key, value in load(weights).items():
             fit, group, name = key.split("/", 2)
             groups[f"{fit}/{group}/"][name] = value
+        for each in model.fits:
+            migrate_anchor(each.anchor_arrays)
         return model
 
     def _array_groups(self) -> dict[str, Arrays]:
-        """Give each dict of arrays, by the prefix of its names in the weights file."""
         groups = {}
         for number, fit in enumerate(self.fits):
             groups[f"fit{number}/mean/"] = fit.means
-            groups[f"fit{number}/anchor/"] = fit.anchor_arrays
-            for place, member in enumerate(fit.members):
-                groups[f"fit{number}/network{place}/"] = member.weights
+            groups[f"fit{number}/probe/"] = fit.probe_arrays
+            groups |= fit.array_groups(f"fit{number}/")
+            if fit.timeline:
+                groups |= fit.timeline.array_groups(f"fit{number}/timeline-")
         return groups
 
     def _uses_study_plugins(self) -> bool:

@@ -1,64 +1,64 @@
-"""Per-speaker normalisation (section 3.2 of the paper), shrunk towards the training mean."""
+"""Per-speaker normalisation (section 3.2 of the paper): what is subtracted from each speaker's steps."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
-from ..base.features import read_clips
 from ..base.params import STREAMS, NormaliseParams
-from ..base.tables import COUNT, FLAG, NUMBER, TEXT, Tables, read_notes, read_rows, rows_by_clip, write_rows
+from .dataset import ByClip, Example
+from .levels import Probe, fit_probe
 
-# Unlabelled clips are summed apart, so that they never reach training through a speaker's mean.
-SPEAKERS = pa.schema(
-    {"speaker": TEXT, "modality": TEXT, "labelled": FLAG, "clips": COUNT, "sum": pa.list_(NUMBER)}
-)
+Centres = dict[tuple[Hashable, str], np.ndarray]  # by person and stream
+LONG_RECORDING_CLIPS = 8  # what one counts for, however long, so that its length changes no score
 
 
-@dataclass
-class Speakers:
-    """For each (speaker, modality): how many clips there are, and the sum of their means."""
-
+@dataclass(frozen=True)
+class Normaliser:
     params: NormaliseParams
-    totals: dict[tuple[str, str], tuple[int, np.ndarray]] = field(default_factory=dict)
+    means: dict[str, np.ndarray]  # of the fitted clips, by stream
+    probes: dict[str, Probe]
 
-    def copy(self) -> "Speakers":
-        return Speakers(self.params, dict(self.totals))
+    def centres(self, pieces: ByClip, scores: dict[tuple[Example, str], float] | None = None) -> Centres:
+        """Give the centres of these clips' people. `scores` stand in for the probes' own."""
+        counts: dict[tuple[Hashable, str], dict[Example, float]] = defaultdict(dict)
+        for clip, parts in pieces.items():
+            for stream in self.means:
+                having = [part for part in parts if stream in part.steps]
+                for part in having:
+                    count = LONG_RECORDING_CLIPS / len(having) if len(parts) > 1 else 1.0
+                    counts[clip.person, stream][part] = count
+        return {key: self._centre(key[1], clips, scores) for key, clips in counts.items()}
 
-    def add(self, speaker: str, modality: str, clips: int, total: np.ndarray) -> None:
-        had_clips, had_total = self.totals.get((speaker, modality), (0, 0))
-        self.totals[speaker, modality] = (had_clips + clips, had_total + total)
-
-    def centre(self, speaker: str, modality: str, training_mean: np.ndarray) -> np.ndarray:
-        """Give what to subtract from each of the speaker's steps."""
+    def _centre(
+        self, stream: str, clips: dict[Example, float], scores: dict[tuple[Example, str], float] | None
+    ) -> np.ndarray:
+        overall = self.means[stream]
         if self.params.method == "none":
-            return np.zeros_like(training_mean)
-        clips, total = self.totals[speaker, modality]
-        prior = self.params.prior_clips
-        return np.asarray((total + prior * training_mean) / (clips + prior), np.float32)
+            return np.zeros_like(overall)
+        means, counts = np.array([clip.means[stream] for clip in clips]), np.array(list(clips.values()))
+        offset = counts @ means / counts.sum() - overall
+        if probe := self.probes.get(stream):
+            own = np.array([scores[clip, stream] for clip in clips]) if scores else probe.scores(means)
+            offset -= probe.level(own, counts)
+        trust = counts.sum() / (counts.sum() + self.params.prior_clips)
+        return np.asarray(overall + trust * offset, np.float32)
 
 
-def sum_speakers(tables: Tables, params: NormaliseParams) -> None:
-    labels = rows_by_clip(tables.labels)
-    left_out = {row["clip_id"] for row in read_rows(tables.quality) if row["left_out"]}
-    labelled, unlabelled = Speakers(params), Speakers(params)
-    for modality in STREAMS:
-        for clip_id, _, steps in read_clips(tables.features(modality)):
-            if clip_id not in left_out:
-                group = unlabelled if labels[clip_id]["label"] is None else labelled
-                group.add(labels[clip_id]["speaker"], modality, 1, steps.mean(axis=0, dtype=float))
-    rows = []
-    for group in (labelled, unlabelled):
-        for (speaker, stream), (clips, total) in group.totals.items():
-            row = {"speaker": speaker, "modality": stream, "labelled": group is labelled}
-            rows.append(row | {"clips": clips, "sum": total})
-    write_rows(tables.speakers, SPEAKERS, rows, settings=params.model_dump())
-
-
-def read_speakers(path: Path, labelled_only: bool) -> Speakers:
-    speakers = Speakers(NormaliseParams(**read_notes(path)["settings"]))
-    for row in read_rows(path):
-        if row["labelled"] or not labelled_only:
-            speakers.add(row["speaker"], row["modality"], row["clips"], np.array(row["sum"]))
-    return speakers
+def fit_normaliser(
+    params: NormaliseParams, fitted: list[Example], widths: dict[str, int]
+) -> tuple[Normaliser, Centres]:
+    """Learn from the fitted clips, and give their centres as unseen speakers' would come out."""
+    means: dict[str, np.ndarray] = {}
+    probes: dict[str, Probe] = {}
+    scores: dict[tuple[Example, str], float] = {}
+    for stream in [name for name in STREAMS if name in widths]:
+        clips = [clip for clip in fitted if stream in clip.steps]
+        mean = np.mean([clip.means[stream] for clip in clips], axis=0) if clips else np.zeros(widths[stream])
+        means[stream] = mean.astype(np.float32)
+        if params.method == "offset" and clips and (found := fit_probe(clips, stream)):
+            probes[stream] = found[0]
+            scores |= {(clip, stream): score for clip, score in zip(clips, found[1], strict=True)}
+    normaliser = Normaliser(params, means, probes)
+    return normaliser, normaliser.centres({clip: [clip] for clip in fitted}, scores)

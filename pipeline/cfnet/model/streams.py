@@ -15,7 +15,6 @@ class Stream:
         self.width = 0
         self.rows: dict[str, range] = {}
         self.times: dict[str, np.ndarray] = {}
-        self.means: dict[str, np.ndarray] = {}
         at = 0
         with scratch.open("wb") as file:
             for clip_id, times, steps in read_clips(table):
@@ -23,7 +22,7 @@ class Stream:
                 self.width = steps.shape[1]
                 self.rows[clip_id] = range(at, at + len(steps))
                 at += len(steps)
-                self.times[clip_id], self.means[clip_id] = times, steps.mean(axis=0)
+                self.times[clip_id] = times
 
     def between(self, clip_id: str, start: float, end: float) -> range:
         low, high = np.searchsorted(self.times[clip_id], [start - 1e-6, end - 1e-6])
@@ -31,6 +30,9 @@ class Stream:
 
     def times_of(self, clip_id: str, rows: range) -> np.ndarray:
         return self.times[clip_id][rows.start - self.rows[clip_id].start :][: len(rows)]
+
+    def mean(self, rows: range) -> np.ndarray:
+        return np.asarray(self.read(rows).mean(axis=0))
 
     def read(self, rows: range) -> np.ndarray:
         """Map only these rows, and only while they are in use, which keeps resident memory flat."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.special import expit
 from torch import Tensor
 
 from ..base.errors import UserError
@@ -12,64 +13,62 @@ from ..base.params import TrainParams
 from ..runtime.progress import progress
 from .architecture import Architecture
 from .batches import Batcher, training_batches
-from .dataset import labels_of
-from .decision import log_losses, macro_f1, sigmoid
-from .folds import Fold
-from .network import Head, network_logits
-from .objective import Targets, certainty_weight, drop_modalities, mix, total_loss
+from .dataset import ByClip, Example, labels_of
+from .decision import cut_for_share, is_rare, log_losses, logits_of, macro_f1
+from .ensemble import mean_of_pieces, raw_scores, readable
+from .network import Head
+from .objective import Targets, balanced_weight, certainty_weight, drop_modalities, mix, total_loss
 from .saved import Member
 
 
-class AnchorLogits(NamedTuple):
-    """What the network's logits are added to. They are zeros for plain CF-Net."""
+class Lesson(NamedTuple):
+    """What a network learns from. Its logits are added to the anchor's, which are zeros for plain CF-Net."""
 
-    fitted: np.ndarray
-    stopping: np.ndarray
+    fitted: list[Example]
+    fitted_anchor: np.ndarray
+    stopping: ByClip  # in pieces
+    stopping_anchor: np.ndarray
+    batch_size: int
 
 
 class Trainer:
-    """Trains networks on one fold. It makes them only in `train`, so a worker can be sent it before."""
+    """Trains networks on one lesson. It makes them only in `train`, so a worker can be sent it before."""
 
     def __init__(
-        self,
-        architecture: Architecture,
-        params: TrainParams,
-        batcher: Batcher,
-        fold: Fold,
-        anchor: AnchorLogits,
+        self, architecture: Architecture, params: TrainParams, batcher: Batcher, lesson: Lesson
     ) -> None:
-        self.architecture, self.params = architecture, params
-        self.batcher, self.fold, self.anchor = batcher, fold, anchor
+        self.architecture, self.params, self.batcher, self.lesson = architecture, params, batcher, lesson
+        self.share = float(labels_of(lesson.fitted).mean())
+        self.balancing = params.balance and is_rare(self.share)
+        self.stopping_labels = labels_of(list(lesson.stopping))
 
     def train(self, seed: int) -> Member:
         self._start(seed)
-        untrained = self._weights()
+        untrained, stopping = self._weights(), self.lesson.stopping
         member = Member(seed=seed, kept_epoch=0, history=[], weights=untrained)
-        best, best_logits = (-np.inf, -np.inf), self.anchor.stopping
+        anchor_alone = logits_of(mean_of_pieces(stopping, expit(self.lesson.stopping_anchor)))
+        best, best_logits = (-np.inf, -np.inf), anchor_alone
         for epoch in progress(range(1, self.params.epochs + 1), self.params.epochs, f"seed {seed}", "epoch"):
             scores = {"epoch": epoch, "train_loss": self._epoch()}
-            logits = self.anchor.stopping
-            merit = float(epoch), 0.0  # with nothing to stop on, the last epoch is the best
-            if self.fold.stopping:
-                logits = logits + network_logits(self.network, self.batcher, self.fold.stopping)
-                f1 = float(macro_f1(labels_of(self.fold.stopping), sigmoid(logits), np.ones(len(logits))))
-                loss = float(self._stopping_losses(logits).mean())
-                scores |= {"val_macro_f1": f1, "val_log_loss": loss}
-                merit = self.kind.merit(f1, loss)
-            if not np.isfinite(list(scores.values())).all():
+            logits = self._stopping_logits()
+            if not np.isfinite([scores["train_loss"], *logits]).all():
                 raise UserError(
                     f"Training diverged in epoch {epoch}. Set train.lr lower than {self.params.lr:g}."
                 )
+            merit = float(epoch), 0.0  # with nothing to stop on, the last epoch is the best
+            if stopping:
+                f1, loss = self._stopping_f1(logits), float(self._stopping_losses(logits).mean())
+                scores |= {"val_macro_f1": f1, "val_log_loss": loss}
+                merit = (f1, -loss) if self.params.stop_by == "macro_f1" else self.kind.merit(f1, loss)
             member.history.append({name: float(value) for name, value in scores.items()})
             if merit > best:
                 best, best_logits = merit, logits
                 member.kept_epoch, member.weights = epoch, self._weights()
             elif epoch - member.kept_epoch >= self.params.patience:
                 break
-        if self.fold.stopping:
-            gains = self._stopping_losses(self.anchor.stopping) - self._stopping_losses(best_logits)
-            if not self.kind.keeps_network(gains):
-                member.kept_epoch, member.weights = 0, untrained
+        gains = self._stopping_losses(anchor_alone) - self._stopping_losses(best_logits)
+        if stopping and not self.kind.keeps_network(gains):
+            member.kept_epoch, member.weights = 0, untrained
         return member
 
     def _start(self, seed: int) -> None:
@@ -83,19 +82,19 @@ class Trainer:
         weights = [*self.network.parameters(), *self.certainty_head.parameters()]
         self.optimiser = torch.optim.Adam(weights, params.lr, weight_decay=params.weight_decay, fused=True)
 
-        labels = labels_of(self.fold.fitted)
-        certainty = np.array([example.certainty for example in self.fold.fitted], dtype=float)
-        weight = self.kind.class_weights(labels)
+        labels = labels_of(self.lesson.fitted)
+        certainty = np.array([example.certainty for example in self.lesson.fitted], dtype=float)
+        weight = self._class_weights(labels)
         if params.certainty_weight:
             weight = weight * certainty_weight(certainty)
         self.targets = Targets(self._tensor(labels), self._tensor(weight), self._tensor(certainty))
-        self.fitted_anchor = self._tensor(self.anchor.fitted)
+        self.fitted_anchor = self._tensor(self.lesson.fitted_anchor)
 
     def _epoch(self) -> float:
         self.network.train()
-        lengths = np.array([example.length for example in self.fold.fitted])
+        lengths = np.array([example.length for example in self.lesson.fitted])
         losses = []
-        for batch in training_batches(lengths, self.params.batch_size, self.params.length_buckets, self.rng):
+        for batch in training_batches(lengths, self.lesson.batch_size, self.params.length_buckets, self.rng):
             loss = self._loss(batch)
             self.optimiser.zero_grad()
             loss.backward()
@@ -106,7 +105,9 @@ class Trainer:
     def _loss(self, batch: np.ndarray) -> Tensor:
         """Give a batch's loss, with modality dropout, and each clip mixed up with a partner."""
         params, rng, device = self.params, self.rng, self.batcher.device
-        examples = [drop_modalities(self.fold.fitted[index], params.modality_dropout, rng) for index in batch]
+        examples = [
+            drop_modalities(self.lesson.fitted[index], params.modality_dropout, rng) for index in batch
+        ]
         share = float(rng.beta(params.mixup_alpha, params.mixup_alpha)) if params.mixup_alpha else 1.0
         own = torch.from_numpy(batch).to(device)
         partner = torch.from_numpy(rng.permutation(len(batch))).to(device)
@@ -119,9 +120,22 @@ class Trainer:
         )
         return share * as_own + (1 - share) * as_partner
 
+    def _class_weights(self, labels: np.ndarray) -> np.ndarray:
+        weights = self.kind.class_weights(labels)
+        return balanced_weight(labels) if self.balancing and len(set(weights)) == 1 else weights
+
+    def _stopping_logits(self) -> np.ndarray:
+        pieces, anchor = self.lesson.stopping, self.lesson.stopping_anchor
+        (scores,) = raw_scores([self.network], self.batcher, readable(pieces), anchor)
+        return logits_of(mean_of_pieces(pieces, scores))
+
+    def _stopping_f1(self, logits: np.ndarray) -> float:
+        labels = self.stopping_labels
+        cut = cut_for_share(logits, labels, self.share) if self.balancing else 0.0
+        return float(macro_f1(labels, logits >= cut, np.ones(len(labels))))
+
     def _stopping_losses(self, logits: np.ndarray) -> np.ndarray:
-        labels = labels_of(self.fold.stopping)
-        return log_losses(labels, logits) * self.kind.class_weights(labels)
+        return log_losses(self.stopping_labels, logits) * self._class_weights(self.stopping_labels)
 
     def _weights(self) -> dict[str, np.ndarray]:
         return {name: value.cpu().numpy() for name, value in copy.deepcopy(self.network.state_dict()).items()}

@@ -110,6 +110,7 @@ class Extractor(EntryMaker[Given, Piece, Result]):
     """Makes the entries of a corpus, and a table of them. These two methods run in the stage."""
 
     stage: ClassVar[str]
+    reads: ClassVar[tuple[str, ...]] = ()  # the extractors whose tables it needs
 
     @abstractmethod
     def jobs(self, tables: Tables) -> list[Job[Given]]:

@@ -1,6 +1,7 @@
 """The cache's record of whose clips it holds, and of which studies use it.
 
 The record outlives edits to the corpus, so a speaker whose rows are long gone can still be forgotten.
+It is made of small files named by digests, which need no lock.
 """
 
 from collections.abc import Iterable
@@ -8,23 +9,55 @@ from pathlib import Path
 
 from ..base.files import digest_of, private_folder, write_text
 from ..base.machine import cache_folder
+from .cache import IDENTITY_PATTERN
 
 
 def speaker_folder(speaker: str) -> Path:
     return cache_folder() / "speakers" / digest_of(speaker)
 
 
-def record_owners(owners: Iterable[tuple[str, str]]) -> None:
-    """Note each (speaker, clip identity) as an empty file, which needs no lock."""
+def path_folder(file: Path) -> Path:
+    """Name the record of a place where recordings lay, which finds them once they are gone."""
+    return cache_folder() / "sources" / digest_of(str(file.resolve()))
+
+
+def recording_folder(digest: str) -> Path:
+    return cache_folder() / "sources" / digest
+
+
+def record_clips(clips: Iterable[tuple[str, str, dict[Path, str]]]) -> None:
+    """Note each clip's speaker and identity, and the digest of each of its files."""
     private_folder(cache_folder())
-    for speaker, identity in owners:
-        folder = speaker_folder(speaker)
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / identity).touch()
+    markers: set[Path] = set()
+    files: dict[Path, str] = {}
+    for speaker, identity, recordings in clips:
+        markers.add(speaker_folder(speaker) / identity)
+        for digest in recordings.values():
+            markers |= {recording_folder(digest) / identity, speaker_folder(speaker) / "recordings" / digest}
+        files |= recordings
+    markers |= {path_folder(file) / "recordings" / digest for file, digest in files.items()}
+    for marker in markers:
+        if not marker.exists():
+            marker.parent.mkdir(parents=True, exist_ok=True)
+            marker.touch()
 
 
-def identities_of(speaker: str) -> set[str]:
-    return {marker.name for marker in speaker_folder(speaker).glob("*")}
+def identities_in(record: Path) -> set[str]:
+    return {marker.name for marker in record.glob(IDENTITY_PATTERN)}
+
+
+def recordings_in(record: Path) -> list[Path]:
+    """Give the records of the recordings of a speaker or a path."""
+    return [recording_folder(marker.name) for marker in record.glob("recordings/*")]
+
+
+def exchange_split(speaker: str, draw: str, split: str) -> str | None:
+    """Note the split that a speaker got in a draw, and give the one that they had before."""
+    memo = speaker_folder(speaker) / f"split-{digest_of(draw)}"
+    before = memo.read_text() if memo.is_file() else None
+    if before != split:
+        write_text(memo, split)
+    return before
 
 
 def record_study(study: Path) -> None:

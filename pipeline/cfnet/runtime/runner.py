@@ -14,6 +14,7 @@ from ..base.files import private_folder
 from ..base.machine import cache_folder, scheduler
 from ..base.params import ExtractionParams
 from ..base.provenance import Provenance, read_backbone
+from ..base.staleness import made_from, require_current
 from ..base.tables import Notes, Tables, read_notes, table_writer
 from ..base.version import source_digest
 from .cache import is_whole
@@ -29,7 +30,8 @@ Item = TypeVar("Item")
 def extract(kind: type[AnyExtractor], params: ExtractionParams, tables: Tables) -> None:
     """Run an extractor on the clips of `tables`, and write its table there."""
     backbone = read_backbone(tables.backbone(kind.name)) if kind.has_backbone else None
-    extractor = kind(params, backbone)
+    extractor, read = kind(params, backbone), [tables.extracted[name] for name in kind.reads]
+    require_current(tables, *read)
     jobs = extractor.jobs(tables) if backbone is None or backbone.commit else []
     failures = run_jobs(extractor, jobs, kind.stage)
     entries = {job.clip.clip_id: job.entry for job in jobs if job.clip.clip_id not in failures}
@@ -41,6 +43,7 @@ def extract(kind: type[AnyExtractor], params: ExtractionParams, tables: Tables) 
         precisions=sorted({each.precision for each in findings.values() if each.precision}),
         failures=failures,
         warnings={clip_id: each.warning for clip_id, each in findings.items() if each.warning},
+        made_from=made_from(tables, tables.media, *read),
     )
     extractor.write_table(tables, entries, provenance)
 

@@ -13,6 +13,7 @@ from ...runtime.cache import clip_files
 from ...runtime.scratch import abandoned_in, in_use, temporary_folder
 
 EXPERIMENT_FOLDER = ".dvc/tmp/exps"
+SNAPSHOTS, LOGS = ("tmp*", "standalone/tmp*"), ("run/*/*.out", "celery/*.out")
 QUEUE_WORKER = "queue-worker"  # DVC's, which lingers for some seconds after its last experiment
 
 
@@ -32,9 +33,13 @@ def left_by_killed_runs(study: Path) -> list[Path]:
     found += [file for file in dvc_cache_files(study) if file.suffix == ".tmp"]
     found += abandoned_in(temporary_folder()) + abandoned_in(Tables(study / DATA).scratch)
     if not _dvc_commands(study):  # or the queue's worker may still be collecting a result
-        for pattern in ("tmp*", "standalone/tmp*"):
-            found += (study / EXPERIMENT_FOLDER).glob(pattern)
+        found += experiment_leftovers(study, SNAPSHOTS)
     return found
+
+
+def experiment_leftovers(study: Path, patterns: tuple[str, ...] = SNAPSHOTS + LOGS) -> list[Path]:
+    """List what experiments left behind. The queue of those that wait lies beside it, and is no part."""
+    return [path for pattern in patterns for path in (study / EXPERIMENT_FOLDER).glob(pattern)]
 
 
 def workspace_files(study: Path) -> list[Path]:

@@ -26,8 +26,8 @@ function bar(start, end, height, kind = "") {
 function drawTracks() {
   byId("tracks").hidden = byId("axis").hidden = !clip.timeline.length;
   const seconds = clip.timeline.map(({ start, end, probability }) =>
-    bar(start, end, probability, probability >= THRESHOLD ? "above" : ""));
-  const threshold = shape("line", { x1: 0, x2: 1, y1: 1 - THRESHOLD, y2: 1 - THRESHOLD });
+    bar(start, end, probability, probability >= clip.timeline_threshold ? "above" : ""));
+  const threshold = shape("line", { x1: 0, x2: 1, y1: 1 - clip.timeline_threshold, y2: 1 - clip.timeline_threshold });
   byId("timeline").replaceChildren(...seconds, threshold);
   for (const name of ["face_attention", "voice_attention"]) {
     const steps = clip[name];
@@ -54,9 +54,10 @@ function show(index) {
   clip = CLIPS[index];
   byId("verdict").textContent = clip.probability === null
     ? "Not predicted"
-    : `${clip.prediction ? "A/H" : "No A/H"}, probability ${clip.probability.toFixed(2)}`;
-  const pieces = clip.pieces.length && `The highest of ${clip.pieces.length} clip-sized pieces`;
-  byId("remarks").textContent = [pieces, ROLES[clip.role], clip.problem].filter(Boolean).join(". ");
+    : `${clip.prediction ? "A/H" : "No A/H"}, probability ${clip.probability.toFixed(2)} (threshold ${clip.threshold.toFixed(2)})`;
+  const pieces = clip.pieces.length && `The mean of ${clip.pieces.length} clip-sized pieces`;
+  const share = clip.episodes && `${Math.round(100 * clip.ah_share)}% of the time is marked, in ${clip.episodes} episode${clip.episodes > 1 ? "s" : ""}`;
+  byId("remarks").textContent = [pieces, share, ROLES[clip.role], clip.problem].filter(Boolean).join(". ");
   byId("without").replaceChildren(...Object.entries(MODALITIES).map(([key, name]) => {
     const row = element("tr", "");
     row.append(element("th", `without the ${name}`), element("td", clip[`probability_without_${key}`]?.toFixed(2) ?? "n/a"));

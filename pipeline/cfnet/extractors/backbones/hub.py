@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ...base.errors import UserError, say
+from ...base.folders import PREFIX, folder_named
 from ...base.params import NO_MODEL
-from ...base.paths import from_study
 from ...base.provenance import Backbone
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
@@ -44,7 +44,7 @@ def param_of(kind: str) -> str:
 
 
 def own_folder(model: str) -> Path | None:
-    folder = from_study(model)
+    folder = folder_named(model)
     return folder if folder.is_dir() else None
 
 
@@ -52,6 +52,11 @@ def at_hand(kind: str, model: str, revision: str) -> Path | None:
     """Find a model that is a folder, or is whole in the hub's cache."""
     if folder := own_folder(model):
         return folder
+    if model.startswith(PREFIX):
+        raise UserError(
+            f"The model was trained with a folder as its {param_of(kind)}, which is not on this machine. "
+            f"Copy that folder to {folder_named(model)}."
+        )
     from huggingface_hub import try_to_load_from_cache
 
     try:

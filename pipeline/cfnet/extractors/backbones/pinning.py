@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...base.errors import UserError, say
 from ...base.files import digest_of, file_digest, write_json, write_text
+from ...base.folders import private_name
 from ...base.machine import cache_folder
 from ...base.params import NO_MODEL, AudioParams, ExtractionParams, Pretrained, TextParams, TranscribeParams
 from ...base.paths import run_folder
@@ -105,6 +106,7 @@ def pin(backbone: Backbone) -> Backbone:
     if model == NO_MODEL and not backbone.plugin:
         raise UserError(f"{kind}.model is none, which only an encoder plug-in can do without. Name a model.")
     if model != NO_MODEL:
+        private_name(model)  # so that a saved model finds it
         folder = at_hand(kind, model, revision) or download(kind, model, revision)
         if not backbone.plugin:  # a plug-in may read files of any kind
             check_kind(kind, model, folder)

@@ -1,0 +1,59 @@
+"""Rows of a table that describe one clip, as they do when each coder has a row."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from statistics import mean
+
+from ..base.words import split_words
+from .clip import Clip
+
+CODER = "coder"
+LEAST_UNIQUE_WORDS = 8  # anybody says "Yes, I do" twice
+
+
+def merge_coders(clips: list[Clip]) -> list[Clip]:
+    """Make one clip of the rows that different coders have for it."""
+    rows: dict[Hashable, list[Clip]] = defaultdict(list)
+    seen: Counter[Hashable] = Counter()
+    for clip in clips:
+        coder, content = clip.extra.get(CODER), (_content(clip), clip.split)
+        seen[coder, content] += 1
+        rows[(content, seen[coder, content]) if coder else clip.where].append(clip)
+    return [_by_majority(each) if len(each) > 1 else each[0] for each in rows.values()]
+
+
+def repeated_rows(clips: list[Clip]) -> Iterator[str]:
+    """Name the labelled rows that repeat an earlier one, and would count it twice."""
+    first_rows: dict[Hashable, Clip] = {}
+    for clip in clips:
+        is_certain = (
+            clip.path or clip.start is not None or len(split_words(clip.transcript)) >= LEAST_UNIQUE_WORDS
+        )
+        if clip.typed and clip.label is not None and is_certain:
+            first = first_rows.setdefault(_content(clip), clip)
+            if first.clip_id != clip.clip_id:  # a repeated id is named as such
+                yield (
+                    f"{clip.where}: this repeats {first.where}. If each is one coder's, name them in a "
+                    f"column `{CODER}`; if it was said twice, give each its start; or else remove one"
+                )
+
+
+def _content(clip: Clip) -> Hashable:
+    place = clip.path, clip.start, clip.end, tuple(clip.region or ()), clip.audio
+    return clip.speaker, place, clip.transcript, clip.prompt
+
+
+def _by_majority(rows: list[Clip]) -> Clip:
+    """Take the commoner label, with the certainty and segments of those who gave it. A tie has none."""
+    votes = Counter(row.label for row in rows)
+    label = None if votes[0] == votes[1] else int(votes[1] > votes[0])
+    agreeing = [row for row in rows if label is not None and row.label == label]
+    certainties = [row.certainty for row in agreeing if row.certainty]
+    return replace(
+        rows[0],
+        label=label,
+        certainty=mean(certainties) if certainties else None,
+        segments=sorted({span for row in agreeing for span in row.segments or ()}) or None,
+        extra=rows[0].extra | {CODER: "; ".join(str(row.extra[CODER]) for row in rows)},
+    )
