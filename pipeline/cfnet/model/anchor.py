@@ -1,4 +1,4 @@
-"""The anchor: a blend of linear models over the words, the markers and each stream's mean."""
+"""The anchor: a blend of linear models over the words, the markers and each stream's summary."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -21,6 +21,8 @@ INNER_FOLDS = 5
 INNER_REPEATS, MANY_EXAMPLES = 2, 2000
 # Inverse regularisation. Every view has rows of about unit length, so one grid serves them all.
 STRENGTHS = (0.1, 1.0, 10.0, 100.0)
+# The streams' centres already know the direction of A/H, which would flatter a weaker one in every fold.
+STREAM_STRENGTHS = (100.0,)
 USUAL_FACTOR = 1.0  # in log odds, for each standard deviation of a view's logits
 STANDARD_DEVIATIONS = 4.0
 
@@ -84,14 +86,14 @@ class Anchor:
 
 
 def fit_anchor(examples: list[Example], widths: dict[str, int]) -> tuple[Anchor, np.ndarray]:
-    """Fit the anchor, and give its out-of-fold logits for these clips, whose means are to be normalised."""
+    """Fit the anchor, and give its out-of-fold logits for these clips, which a `Batcher` has summarised."""
     analyse = _counter().build_analyzer()
     terms = _widely_used(examples, lambda example: analyse(_plain(example)))
     prompts = _widely_used(examples, lambda example: [example.prompt] if example.prompt else [])
     anchor = Anchor(terms, list(map(digest_of, prompts)), {})
-    dense = {"markers": 0, **widths}
-    if "text" in dense:
-        dense["embedding"] = dense.pop("text")
+    dense = {"markers": 0} | {name: 2 * widths[name] for name in STREAMS if name in widths}
+    if "text" in widths:
+        dense["embedding"] = widths["text"]
     views = [*dense, "tfidf"] if terms else list(dense)
     labels, out_of_fold = labels_of(examples), []
     repeats = range(INNER_REPEATS if len(examples) < MANY_EXAMPLES else 1)
@@ -106,7 +108,8 @@ def fit_anchor(examples: list[Example], widths: dict[str, int]) -> tuple[Anchor,
             anchor.arrays[f"{view}.centre"] = raw.mean(axis=0).filled(0)
             anchor.arrays[f"{view}.scale"] = np.where(spread > 1e-6, spread, np.inf)
         rows, present = anchor.design(view, examples)
-        trials = {strength: _cross_validate(rows, labels, present, folds, strength) for strength in STRENGTHS}
+        strengths = STREAM_STRENGTHS if view in STREAMS else STRENGTHS
+        trials = {strength: _cross_validate(rows, labels, present, folds, strength) for strength in strengths}
         # What counts is how well a strength ranks the clips, since its logits are scaled afterwards.
         strength = min(trials, key=lambda each: _blend(labels, trials[each][None])[1])
         weights, bias = _logistic(rows, labels, present, strength)

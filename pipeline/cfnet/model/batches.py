@@ -77,14 +77,13 @@ class Batcher:
         has_text = torch.tensor([example.text is not None for example in examples], device=self.device)
         return Batch(len(examples), streams, torch.from_numpy(text).to(self.device), has_text)
 
-    def with_centred_means(self, examples: list[Example]) -> list[Example]:
-        """Give the examples as an anchor reads them."""
-        return [
-            replace(
-                each, means={name: each.means[name] - self.centres[each.person, name] for name in each.steps}
-            )
-            for each in examples
-        ]
+    def summarised(self, example: Example) -> Example:
+        """Give an example as an anchor reads it: with each stream's centred mean, and then its deviation."""
+        summaries = {}
+        for name, rows in example.steps.items():
+            centred = example.means[name] - self.centres[example.person, name]
+            summaries[name] = np.concatenate([centred, self.streams[name].read(rows).std(axis=0)])
+        return replace(example, means=summaries)
 
     def _centred(self, example: Example, name: str) -> Tensor:
         key = (name, example.steps[name])

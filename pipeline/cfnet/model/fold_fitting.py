@@ -66,8 +66,8 @@ class FoldFitting:
         return fit
 
     def _add(self, predictor: Predictor, fitted: list[Example], stopping: ByClip, batch_size: int) -> None:
-        centred = self.batcher.with_centred_means(fitted)
-        anchor, out_of_fold = self.architecture.kind().fit_anchor(centred, self.model.widths)
+        summaries = list(map(self.batcher.summarised, fitted))
+        anchor, out_of_fold = self.architecture.kind().fit_anchor(summaries, self.model.widths)
         if anchor:
             predictor.store_anchor(anchor)
         stopping_anchor = predictor.anchor_logits(self.batcher, readable(stopping))

@@ -62,7 +62,7 @@ class Predictor(Stored):
         if not self.anchor_arrays:
             return np.zeros(len(examples))
         return Anchor(self.terms, self.prompts, self.anchor_arrays).logits(
-            batcher.with_centred_means(examples)
+            list(map(batcher.summarised, examples))
         )
 
     def array_groups(self, prefix: str) -> dict[str, Arrays]:

@@ -4,6 +4,7 @@ The record outlives edits to the corpus, so a speaker whose rows are long gone c
 It is made of small files named by digests, which need no lock.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -28,15 +29,23 @@ def recording_folder(digest: str) -> Path:
 def record_clips(clips: Iterable[tuple[str, str, dict[Path, str]]]) -> None:
     """Note each clip's speaker and identity, and the digest of each of its files."""
     private_folder(cache_folder())
-    markers: set[Path] = set()
-    files: dict[Path, str] = {}
-    for speaker, identity, recordings in clips:
-        markers.add(speaker_folder(speaker) / identity)
-        for digest in recordings.values():
-            markers |= {recording_folder(digest) / identity, speaker_folder(speaker) / "recordings" / digest}
-        files |= recordings
-    markers |= {path_folder(file) / "recordings" / digest for file, digest in files.items()}
-    for marker in markers:
+    of_speaker, of_recording, of_path = defaultdict(set), defaultdict(set), {}
+    for speaker, identity, files in clips:
+        of_speaker[speaker].add(identity)
+        for file, digest in files.items():
+            of_speaker[speaker].add(f"recordings/{digest}")
+            of_recording[digest].add(identity)
+            of_path[file] = digest
+    for speaker, names in of_speaker.items():
+        _mark(speaker_folder(speaker), names)
+    for digest, names in of_recording.items():
+        _mark(recording_folder(digest), names)
+    for file, digest in of_path.items():
+        _mark(path_folder(file), {f"recordings/{digest}"})
+
+
+def _mark(record: Path, names: set[str]) -> None:
+    for marker in map(record.joinpath, names):
         if not marker.exists():
             marker.parent.mkdir(parents=True, exist_ok=True)
             marker.touch()
