@@ -28,7 +28,6 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=3, help="of each training run; a GPU needs 30")
     parser.add_argument("--audio-model", default=params_with().audio.stand_in, help="of HuBERT's shape")
     parser.add_argument("--random-weights", action="store_true", help="download nothing")
-    parser.add_argument("--study", type=Path, help="one with extracted audio, to add to the accuracy table")
     parser.add_argument("--ravdess", type=Path, help="a folder of its clips, with a table, for `reliability`")
     options = parser.parse_args()
     if "reliability" in options.parts and not options.ravdess:
@@ -49,7 +48,7 @@ def main() -> None:
         if "sizes" in options.parts:
             scaling.corpus_sizes(folder / "sizes")
         if "accuracy" in options.parts:
-            accuracy.compare(folder / "accuracy", options.study)
+            accuracy.compare(folder / "accuracy")
         if "reliability" in options.parts:
             reliability.measure(folder / "reliability", options.ravdess.resolve())
         if "gru" in options.parts:

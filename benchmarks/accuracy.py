@@ -25,11 +25,8 @@ def scores(tables: Tables, **changes: object) -> tuple[str, str]:
     return whole, f"{alone:.3f}"
 
 
-def compare(folder: Path, study: Path | None) -> None:
+def compare(folder: Path) -> None:
     header("Corpus", "anchored", "Its anchor", "cfnet")
-    if study:
-        tables = Tables(study / "data")
-        row(study.name, *scores(tables, model__name="anchored"), scores(tables)[0])
     tables = constructed(folder, answers(1, in_text=True, in_audio=False))
     row("Constructed, signal in text and prompt", *scores(tables, model__name="anchored"), "")
     tables = constructed(folder, answers(1, in_text=True, in_audio=True))

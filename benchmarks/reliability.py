@@ -75,7 +75,7 @@ def rare_classes(folder: Path, rows: list[Row]) -> None:
     for title, (group, draws) in corpora.items():
         for name in MODELS:
             found = mean_of(partial(rare_scores, draws[seed], name, seed, group) for seed in SEEDS)
-            row(title, name, *(f"{each:.3f}" for each in found[:4]), *(f"{each:.1f}" for each in found[4:]))
+            row(title, name, *(f"{each:.4f}" for each in found[:4]), *(f"{each:.1f}" for each in found[4:]))
 
 
 def thinned(rows: list[Row], seed: int) -> list[Row]:
