@@ -12,7 +12,7 @@ test: .venv/installed-dev
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
-	"$(BIN)/pytest" -n 2 --dist loadfile --no-loadscope-reorder
+	"$(BIN)/pytest" -n 2 --dist loadfile --no-loadscope-reorder --max-worker-restart 0
 
 benchmark: .venv/installed
 	"$(BIN)/python" -m benchmarks $(ARGS)

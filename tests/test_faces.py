@@ -36,8 +36,12 @@ def shots_of(path, region=None, end=60, step=STEP):
 
 
 def follow(frames, region=None, fps=6, step=STEP):
+    path = write_video(Path("made.mp4"), frames, fps, preset="ultrafast")
+    return followed(shots_of(path, region, step=step), step)
+
+
+def followed(shots, step=STEP):
     """The chosen person's box in each sampled frame, and whether others were seen."""
-    shots = shots_of(write_video(Path("made.mp4"), frames, fps, preset="ultrafast"), region, step=step)
     person, others = choose(link(shots), step)
     return [person.faces[shot].box if shot in person.faces else None for shot in shots], bool(others)
 
@@ -46,8 +50,8 @@ def seen(boxes):
     return [box is not None for box in boxes]
 
 
-def assert_as_detection_on_every_frame(frames):
-    detector, (boxes, several) = MTCNN(), follow(frames)
+def assert_as_detection_on_every_frame(frames, found=None):
+    detector, (boxes, several) = MTCNN(), found or follow(frames)
     assert not several
     for number, (frame, box) in enumerate(zip(frames, boxes, strict=True)):
         detected = detector.detect(frame)[0]
@@ -66,7 +70,8 @@ def test_a_face_that_moves_leaves_and_returns_is_never_lost(faces):
     "name", ["talking/1001_DFA_ANG_XX.flv", "talking/swiz3n.mpg", "awkward/portrait-spanish.mp4"]
 )
 def test_real_faces_are_where_detection_puts_them(real, name):
-    assert_as_detection_on_every_frame(frames_of(real / name, STEP)[:14])
+    shots = shots_of(real / name, end=14 * STEP)
+    assert_as_detection_on_every_frame(frames_of(real / name, STEP)[: len(shots)], followed(shots))
 
 
 def test_a_bystander_is_flagged_and_never_taken_for_the_speaker(faces):

@@ -123,10 +123,15 @@ def test_a_model_of_typed_transcripts_says_so_when_it_is_given_whispers(folder, 
     assert "learned from typed transcripts" in capsys.readouterr().err
 
 
+def play(page, rate=1):
+    """Playwright would wait without limit for the promise that play() returns, so that is discarded."""
+    page.evaluate(f"player.muted = true; player.playbackRate = {rate}; void player.play()")
+
+
 def test_a_joined_mp3_plays_whole_in_the_page(folder, real, page):
     cfnet.predict(real / "faults/joined.mp3", transcript="bin blue", out="joined")
     page.goto((folder / "joined/review.html").as_uri())
-    page.evaluate("player.muted = true; player.playbackRate = 8; player.play()")
+    play(page, rate=8)
     page.wait_for_function("player.ended")
     assert page.evaluate("player.currentTime") == pytest.approx(6.06, abs=0.15)
 
@@ -194,7 +199,7 @@ def test_the_review_page_plays_and_seeks_and_keeps_text_as_text(exported, page):
     assert page.evaluate("player.currentTime") == pytest.approx(3, abs=0.1)
     page.click("#words button")
     assert page.evaluate("player.currentTime") == 0
-    page.evaluate("player.muted = true; player.play()")
+    play(page)
     page.wait_for_function("parseFloat(document.getElementById('cursor').style.left) > 5")
 
 

@@ -61,14 +61,14 @@ class Decoder:
         self, start: float, end: float, step: float
     ) -> Iterator[tuple[float, Any, np.ndarray | None]]:
         """Yield every frame of the span, with its picture if it is the first of its step."""
-        due = 0
+        due, reformatter = 0, VideoReformatter()
         for time, frame, stream in self._decoded("video", start):
             if time + EARLY_SECONDS >= end:
                 return
             slot = math.floor((time + EARLY_SECONDS - start) / step)
             if slot >= due:
                 due = slot + 1
-                yield max(time, start), frame, picture_of(frame, stream.sample_aspect_ratio or 1)
+                yield max(time, start), frame, picture_of(frame, stream.sample_aspect_ratio or 1, reformatter)
             elif due:
                 yield time, frame, None
 

@@ -23,16 +23,14 @@ LEVELS = 2**16
 GLIMPSE_PIXELS = 64
 
 
-def picture_of(frame: Any, pixel_aspect: float) -> np.ndarray:
+def picture_of(frame: Any, pixel_aspect: float, reformatter: VideoReformatter) -> np.ndarray:
     """Give a frame as uint8 RGB."""
     _mend_matrix(frame)
-    size = {"width": round(frame.width * pixel_aspect), "height": frame.height}
-    if frame.color_trc in (PQ, HLG):
-        image = _tone_mapped(
-            frame.to_ndarray(format="rgb48le", **size), frame.color_trc, frame.color_primaries
-        )
-    else:
-        image = frame.to_ndarray(format="rgb24", **size)
+    is_hdr, width = frame.color_trc in (PQ, HLG), round(frame.width * pixel_aspect)
+    rgb = reformatter.reformat(frame, width, frame.height, "rgb48le" if is_hdr else "rgb24", threads=1)
+    image = rgb.to_ndarray()
+    if is_hdr:
+        image = _tone_mapped(image, frame.color_trc, frame.color_primaries)
     return np.ascontiguousarray(_upright(image, frame))
 
 
