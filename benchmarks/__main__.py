@@ -6,11 +6,14 @@ from pathlib import Path
 
 from tests.corpora import params_with
 
-from . import accuracy, gru, reliability, scaling, side_by_side
+from . import accuracy, commands, gru, precision, released, reliability, scaling, side_by_side
 from .inputs import random_backbones
 from .measure import ROOT, hardware
 
-PARTS = ("extraction", "training", "lengths", "sizes", "accuracy", "reliability", "gru")
+PARTS = (
+    *("extraction", "training", "transcription", "released", "lengths", "sizes", "commands"),
+    *("precision", "accuracy", "reliability", "gru"),
+)
 
 
 def main() -> None:
@@ -20,6 +23,10 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:2], help="what to measure")
     parser.add_argument(
         "--recordings", type=Path, default=ROOT / "data/sample", help="a folder of talking heads"
+    )
+    parser.add_argument("--speech", type=Path, default=ROOT / "data/sample", help="a folder of conversations")
+    parser.add_argument(
+        "--text", type=Path, default=ROOT / "README.md", help="a file to cut transcripts from"
     )
     parser.add_argument("--heights", nargs="+", type=int, default=[480, 720, 1080], help="of the videos")
     parser.add_argument(
@@ -43,6 +50,16 @@ def main() -> None:
                 side_by_side.extraction(folder / f"{height}p", params, recordings, height, options.minutes)
         if "training" in options.parts:
             side_by_side.training(folder / "training", options.epochs)
+        if "transcription" in options.parts:
+            side_by_side.transcription(folder / "transcription", params, options.speech.resolve())
+        if "released" in options.parts:
+            released.compare(folder / "released", recordings, options.text)
+        if "commands" in options.parts:
+            commands.on_the_sample(folder / "commands")
+        if "precision" in options.parts:
+            precision.fidelities(
+                folder / "precision", params, [recordings, options.speech.resolve()], options.text
+            )
         if "lengths" in options.parts:
             scaling.lengths(folder / "lengths", params, recordings)
         if "sizes" in options.parts:

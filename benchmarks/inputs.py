@@ -1,8 +1,10 @@
 """What is timed: videos made from talking heads, features of BAH's size, and random weights."""
 
+import re
 from itertools import cycle, islice
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 
@@ -10,7 +12,7 @@ from cfnet.base.params import Params
 from cfnet.corpus.layouts import recordings_in
 from cfnet.media.decode import SAMPLE_RATE
 from tests.corpora import constructed
-from tests.recordings import frames_of, sound_of, write_video
+from tests.recordings import frames_of, sound_of, write_audio, write_video
 
 FPS = 24
 BAH_SPLITS = {"train": 778, "val": 124, "test": 525}
@@ -30,6 +32,45 @@ def make_video(path: Path, recordings: Path, number: int, height: int, seconds: 
     return write_video(
         path, list(islice(cycle(frames + frames[::-1]), seconds * FPS)), FPS, sound, preset="veryfast"
     )
+
+
+def join_videos(path: Path, parts: list[Path], seconds_each: int) -> Path:
+    """Put videos of one format end to end, without encoding them again."""
+    with av.open(str(path), "w") as joined, av.open(str(parts[0])) as first:
+        streams = [joined.add_stream_from_template(stream) for stream in first.streams]
+        for number, part in enumerate(parts):
+            with av.open(str(part)) as source:
+                for packet in source.demux():
+                    if packet.pts is None or packet.dts is None or not packet.time_base:
+                        continue
+                    length = round(seconds_each / packet.time_base)
+                    if 0 <= packet.pts < length:
+                        packet.pts, packet.dts = packet.pts + number * length, packet.dts + number * length
+                        packet.stream = streams[packet.stream.index]
+                        joined.mux(packet)
+    return path
+
+
+def copy_apart(original: Path, path: Path, number: int) -> Path:
+    """Copy a recording with other bytes at its end, so that the cache shares nothing."""
+    path.write_bytes(original.read_bytes() + bytes(8 + number))
+    return path
+
+
+def make_speech(path: Path, recordings: Path, seconds: int, skipped: int = 0) -> Path:
+    """Write the recordings of a folder one after another, and again until the time is full."""
+    sounds = [sound_of(source) for source in recordings_in(recordings)]
+    sound = np.roll(np.concatenate(sounds), -skipped * SAMPLE_RATE)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return write_audio(path, np.resize(sound, seconds * SAMPLE_RATE))
+
+
+def make_transcripts(text: Path, count: int) -> list[str]:
+    """Cut runs of words out of a text file, as long as BAH's answers would be at 2.5 words a second."""
+    words, rng = re.findall(r"[A-Za-z][A-Za-z']*[,.?]?", text.read_text()), np.random.default_rng(0)
+    lengths = np.round(2.5 * np.clip(rng.gamma(2.64, 10.16, count), 3, 96)).astype(int)
+    starts = rng.integers(len(words) - lengths)
+    return [" ".join(words[start : start + length]) for start, length in zip(starts, lengths, strict=True)]
 
 
 def make_features(folder: Path, params: Params, times: int = 1, most_steps: int = 256) -> None:
@@ -64,4 +105,5 @@ def random_backbones(folder: Path) -> dict[str, str]:
     for kind, (model, preprocessor) in parts.items():
         model.save_pretrained(folder / kind)
         preprocessor.save_pretrained(folder / kind)
-    return {f"{kind}__model": str(folder / kind) for kind in parts}
+    as_the_defaults = {"visual__precision": "bf16", "text__precision": "bf16"}  # on a GPU
+    return {f"{kind}__model": str(folder / kind) for kind in parts} | as_the_defaults

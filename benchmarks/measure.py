@@ -15,7 +15,7 @@ from ruamel.yaml import YAML
 from cfnet.base.params import Params
 
 ROOT = Path(__file__).parents[1]
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.2  # looking takes a core from what is timed
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,9 @@ class Cost:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
 
 
-def measure(folder: Path, module: str, *arguments: object) -> Cost:
-    """Run `python -m module` in a folder, with a cache of that folder's own."""
-    environment = os.environ | {"PYTHONPATH": str(ROOT), "DVC_ROOT": str(folder), "CFNET_CACHE": "cache"}
+def measure(folder: Path, module: str, *arguments: object, code: Path = ROOT) -> Cost:
+    """Run `python -m module`, from `code`, in a folder, with a cache of that folder's own."""
+    environment = os.environ | {"PYTHONPATH": str(code), "DVC_ROOT": str(folder), "CFNET_CACHE": "cache"}
     started, peak = time.perf_counter(), 0
     with (folder / "log").open("w") as log:
         command = [sys.executable, "-m", module, *map(str, arguments)]
@@ -42,14 +42,15 @@ def measure(folder: Path, module: str, *arguments: object) -> Cost:
                 peak = max(
                     peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
                 )
-            time.sleep(POLL_SECONDS)
+            with suppress(psutil.TimeoutExpired):
+                process.wait(POLL_SECONDS)
     if process.returncode:
         sys.exit(f"{module} failed:\n{(folder / 'log').read_text()}")
     return Cost(time.perf_counter() - started, peak / 1e9)
 
 
-def stages(folder: Path, *names: str) -> Cost:
-    return sum((measure(folder, f"stages.{name}") for name in names), Cost())
+def stages(folder: Path, *names: str, code: Path = ROOT) -> Cost:
+    return sum((measure(folder, f"stages.{name}", code=code) for name in names), Cost())
 
 
 def workspace(folder: Path, params: Params) -> Path:

@@ -9,10 +9,10 @@ from cfnet.base.params import Params
 from tests.corpora import bah_release, params_with, write_table
 from tests.recordings import noise, write_audio
 
-from .inputs import BAH_SPLITS, make_features, make_video
-from .measure import header, row, stages, workspace
+from .inputs import BAH_SPLITS, copy_apart, join_videos, make_features, make_video
+from .measure import Cost, header, row, stages, workspace
 
-EXTRACTION = ("faces", "embed_visual", "embed_audio")
+EXTRACTION = ("markers", "faces", "embed_visual", "embed_audio")
 
 
 def _corpus(folder: Path, params: Params, rows: list[dict[str, object]]) -> Path:
@@ -20,30 +20,31 @@ def _corpus(folder: Path, params: Params, rows: list[dict[str, object]]) -> Path
         workspace(folder, params) / "corpus",
         [each | {"speaker": "s", "transcript": "hello"} for each in rows],
     )
-    stages(folder, "manifest", "backbones")
+    stages(folder, "manifest", "backbones", "transcribe")
     return folder
 
 
 def lengths(folder: Path, params: Params, recordings: Path) -> None:
-    header("720p", *EXTRACTION)
-    for minutes in (2, 20):
-        video = make_video(folder / f"{minutes}.mp4", recordings, 0, 720, 60 * minutes)
-        study = _corpus(folder / f"{minutes} minutes", params, [{"path": video}])
-        row(f"one recording of {minutes} minutes", *(stages(study, name) for name in EXTRACTION))
-    files = [make_video(folder / f"short{n}.mp4", recordings, n % 10, 720, 2) for n in range(10)]
-    for number in range(50):  # other bytes, so that the cache shares nothing
-        files.append(folder / f"copy{number}.mp4")
-        files[-1].write_bytes(files[number % 10].read_bytes() + bytes(8 + number))
+    """Time the same 20 minutes as one recording and as 40 files, with no cap on their frames."""
+    uncapped = {
+        name: getattr(params, name).model_copy(update={"max_frames": 10**5}) for name in ("faces", "audio")
+    }
+    part = make_video(folder / "part.mp4", recordings, 0, 720, 30)
+    files = [copy_apart(part, folder / f"copy{n}.mp4", n) for n in range(40)]
+    video = join_videos(folder / "long.mp4", files, 30)
     cases: dict[str, list[dict[str, object]]] = {
-        "60 spans of 2 s, of the 20 minutes": [
+        "one recording of 20 minutes": [{"path": video}],
+        "the same, as 40 files": [{"path": file} for file in files],
+        "60 spans of 2 s, of that recording": [
             {"path": video, "start": 19.7 * n, "end": 19.7 * n + 2} for n in range(60)
         ],
-        "60 files of 2 s": [{"path": file} for file in files],
-        "6 files of 2 s": [{"path": file} for file in files[:6]],
+        "one span of 2 s": [{"path": video, "start": 0, "end": 2}],
     }
+    header("720p", *EXTRACTION, "All")
     for title, rows in cases.items():
-        study = _corpus(folder / title, params, rows)
-        row(title, *(stages(study, name) for name in EXTRACTION))
+        study = _corpus(folder / title, params.model_copy(update=uncapped), rows)
+        costs = [stages(study, name) for name in EXTRACTION]
+        row(title, *costs, sum(costs, Cost()))
 
 
 def corpus_sizes(folder: Path) -> None:

@@ -9,13 +9,15 @@ from PIL import Image
 
 from cfnet.base.features import read_clips
 from cfnet.base.params import Params
-from cfnet.base.tables import Tables, read_rows
+from cfnet.base.provenance import read_backbone
+from cfnet.base.tables import Tables, read_rows, read_transcripts
+from cfnet.extractors.backbones.hub import files_of
 from cfnet.media.faces.detector import overlap
 from cfnet.runtime.device import choose_device
 from tests.corpora import params_with, write_table
 from tests.extraction import fidelity
 
-from .inputs import make_features, make_video
+from .inputs import make_features, make_speech, make_video
 from .measure import Cost, header, measure, ratio, row, stages, workspace
 from .plain_extraction import visual_encoder
 
@@ -63,6 +65,28 @@ def _agreement(folder: Path, params: Params, stage: str) -> Iterator[float]:
             yield float(ours[0] @ plain[0] / np.linalg.norm(ours) / np.linalg.norm(plain))
         else:
             yield fidelity(ours[: len(plain)], plain[: len(ours)])
+
+
+def transcription(folder: Path, params: Params, speech: Path) -> None:
+    """Time five minutes of speech, with no aligner. Only cfnet works out Whisper's own word times."""
+    transcribe = params.transcribe.model_copy(update={"aligners": {}})
+    header("Five minutes of speech", "faster-whisper", "cfnet", "Ratio", "Words")
+    for count in (1, 10):
+        study = workspace(folder / str(count), params.model_copy(update={"transcribe": transcribe}))
+        seconds = 300 // count
+        paths = [
+            make_speech(study / f"corpus/{n}.flac", speech, seconds, n * (seconds + 1)) for n in range(count)
+        ]
+        write_table(study / "corpus", [{"path": path.name, "speaker": path.name} for path in paths])
+        stages(study, "manifest", "backbones")
+        if not (converted := folder / "converted").exists():
+            whisper = files_of(read_backbone(Tables(study / "data").backbone("transcribe")))
+            options = "--model", whisper, "--output_dir", converted, "--copy_files", "tokenizer.json"
+            measure(study, "ctranslate2.converters.transformers", *options, "--quantization", "int8")
+        plain, ours = measure(study, "benchmarks.plain_transcription", converted), stages(study, "transcribe")
+        theirs = sum(len(path.with_suffix(".txt").read_text().split()) for path in paths)
+        words = sum(len(each.words) for each in read_transcripts(Tables(study / "data").transcripts))
+        row(f"{count} x {seconds} s", plain, ours, ratio(plain, ours), f"{theirs} and {words}")
 
 
 def training(folder: Path, epochs: int) -> None:

@@ -10,7 +10,9 @@ if (SOURCE_ROOT / "cfnet").is_dir():
 
 try:
     from cfnet import check_stages
+    from cfnet.runtime.process import tune_process
 except ImportError as error:
     sys.exit(f"error: {error}. Activate this study's environment, or run `pip install -r requirements.txt`.")
 
+tune_process()
 check_stages()

@@ -1,3 +1,4 @@
+import gc
 from fractions import Fraction
 
 import av
@@ -163,3 +164,14 @@ def test_every_awkward_file_is_read(real):
     with av.open(str(real / "awkward/nasa_13013.mp4")) as container:
         default = container.streams.best("video")
         assert frames_of(real / "awkward/nasa_13013.mp4", 60)[0].shape[:2] == (default.height, default.width)
+
+
+def test_frames_are_freed_without_a_collection_of_cycles(tmp_path):
+    path = write_video(tmp_path / "a.mp4", moving(30), rotation=90)
+    gc.collect()
+    gc.disable()
+    try:
+        assert len(list(Decoder(path).frames_and_glimpses(0, 9, 0.2))) > 3
+        assert sum(type(each) is av.VideoFrame for each in gc.get_objects()) == 0
+    finally:
+        gc.enable()

@@ -8,7 +8,6 @@ import transformers as tf
 from cfnet.base.errors import UserError
 from cfnet.base.provenance import Backbone, read_provenance
 from cfnet.base.tables import read_rows
-from cfnet.extractors.backbones import frozen
 from cfnet.extractors.backbones.audio import AudioEncoder
 from cfnet.extractors.backbones.pinning import pin, restore
 from cfnet.extractors.backbones.text import TextEncoder
@@ -28,7 +27,7 @@ CPU = torch.device("cpu")
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """One folder for the module, so that its tests share a cache and a worker."""
+    """One folder for the module, so that its tests share a cache."""
     return tmp_path_factory.mktemp("extraction")
 
 
@@ -118,10 +117,10 @@ def test_every_awkward_file_is_extracted(real, tiny):
 def test_the_precision_asked_for_is_keyed_and_the_one_chosen_is_recorded(folder, tiny):
     rows = [{"path": talking_clip(folder / "precise.mp4", 5).name}]
     chosen = read_provenance(extracted(rows, **quick(tiny)).features("visual")).precisions
-    assert chosen == ["bf16" if has_bf16(CPU) else "fp32"]
+    assert chosen == ["fp32"]  # nothing lower is known to suit this model
     before = set(folder.glob("data/cache/clips/*/*"))
-    tables = extracted(rows, visual__precision="fp32", **quick(tiny))
-    assert read_provenance(tables.features("visual")).precisions == ["fp32"]
+    tables = extracted(rows, visual__precision="bf16", **quick(tiny))
+    assert read_provenance(tables.features("visual")).precisions == ["bf16" if has_bf16(CPU) else "fp32"]
     assert [entry.name[:6] for entry in set(folder.glob("data/cache/clips/*/*")) - before] == ["visual"]
 
 
@@ -143,22 +142,20 @@ def test_a_model_folder_is_pinned_by_content_and_checked_for_its_kind(tmp_path, 
 
 
 @pytest.mark.parametrize(("name", "plain"), [("siglip", tf.SiglipVisionModel), ("dinov2", tf.Dinov2Model)])
-def test_visual_backbones_are_plain_transformers(tiny, name, plain, monkeypatch):
+def test_visual_backbones_are_plain_transformers(tiny, name, plain):
     crops = list(np.random.default_rng(0).integers(0, 255, (3, 64, 64, 3), np.uint8))
     inputs = tf.AutoImageProcessor.from_pretrained(tiny / name)(crops, return_tensors="pt")
     expected = plain.from_pretrained(tiny / name)(**inputs).pooler_output.detach().numpy()
     backbone = VisualEncoder(tiny / name, params_with().visual, CPU)
     assert not any("text" in key for key in backbone.model.state_dict())
-    for bf16, tolerance in ((False, 1e-5), (True, 0.1)):
-        monkeypatch.setattr(frozen, "has_bf16", lambda _, bf16=bf16: bf16)
-        np.testing.assert_allclose(
-            VisualEncoder(tiny / name, params_with().visual, CPU).embed(crops), expected, atol=tolerance
-        )
+    for precision, tolerance in (("fp32", 1e-5), ("bf16", 0.1), ("int8", 0.1)):
+        encoder = VisualEncoder(tiny / name, params_with(visual__precision=precision).visual, CPU)
+        np.testing.assert_allclose(encoder.embed(crops), expected, atol=tolerance)
 
 
 @pytest.mark.parametrize("name", ["hubert", "wavlm"])
 @pytest.mark.parametrize("layer", [-1, 0, 1, 2])
-def test_audio_backbones_are_plain_transformers(tiny, name, layer, monkeypatch):
+def test_audio_backbones_are_plain_transformers(tiny, name, layer):
     samples = noise(1).astype(np.float32)
     inputs = tf.AutoFeatureExtractor.from_pretrained(tiny / name)(
         samples, sampling_rate=16_000, return_tensors="pt"
@@ -166,11 +163,11 @@ def test_audio_backbones_are_plain_transformers(tiny, name, layer, monkeypatch):
     expected = tf.AutoModel.from_pretrained(tiny / name)(**inputs, output_hidden_states=True).hidden_states[
         layer
     ][0]
-    for bf16, tolerance in ((False, 1e-5), (True, 0.2)):
-        monkeypatch.setattr(frozen, "has_bf16", lambda _, bf16=bf16: bf16)
-        times, steps = AudioEncoder(tiny / name, params_with(audio__layer=layer).audio, CPU).embed(
-            samples, 16_000
+    for precision, tolerance in (("fp32", 1e-5), ("bf16", 0.2), ("int8", 0.2)):
+        encoder = AudioEncoder(
+            tiny / name, params_with(audio__layer=layer, audio__precision=precision).audio, CPU
         )
+        times, steps = encoder.embed(samples, 16_000)
         np.testing.assert_allclose(steps, expected.detach(), atol=tolerance)
     assert times[:2] == pytest.approx([0.0125, 0.0325])
 

@@ -7,12 +7,12 @@ import pytest
 from facenet_pytorch import MTCNN
 
 from cfnet.media.decode import Decoder
-from cfnet.media.faces import finding
-from cfnet.media.faces.crops import crop, steadied
+from cfnet.media.faces.crops import crop, with_steady_boxes
 from cfnet.media.faces.detector import overlap
-from cfnet.media.faces.finding import find_faces, shards
+from cfnet.media.faces.finding import Face, Shot, find_faces
 from cfnet.media.faces.looks import distance
 from cfnet.media.faces.people import ALIKE, choose, link
+from cfnet.runtime import extractor
 
 from .recordings import drawn_face, frames_of, scene, write_video
 
@@ -29,9 +29,9 @@ def faces(request):
 
 
 def shots_of(path, region=None, end=60, step=STEP):
-    spans = shards(0, end, step)
+    spans = extractor.shard_spans(0, end, step)
     return [
-        shot for span in spans for shot in find_faces(Decoder(path), span, step, region, span is spans[0])
+        shot for span in spans for shot, _ in find_faces(Decoder(path), span, step, region, span is spans[0])
     ]
 
 
@@ -175,17 +175,26 @@ def test_no_two_real_people_look_alike_and_a_hand_held_one_is_one(real):
 def test_shards_change_neither_the_frames_nor_the_person(talking, monkeypatch, seconds):
     path = write_video(Path("a.mp4"), talking["bbaf2n"][:50] + talking["sbia1a"][:30], 25, preset="ultrafast")
     whole = shots_of(path, end=3.2)
-    monkeypatch.setattr(finding, "SHARD_SECONDS", seconds)
+    monkeypatch.setattr(extractor, "SHARD_SECONDS", seconds)
     sharded = shots_of(path, end=3.2)
     assert [shot.time for shot in sharded] == pytest.approx([shot.time for shot in whole])
     assert all(np.array_equal(one.jolts, other.jolts) for one, other in zip(sharded, whole, strict=True))
     assert [len(person.faces) for person in link(sharded)] == [12, 7]
 
 
-def test_smoothing_removes_jitter_without_lag():
-    true = [np.array([100.0, 100, 200, 200]) + 2 * n for n in range(40)]
-    boxes = steadied({n / 6: box + 2 * (-1) ** n for n, box in enumerate(true)}, 0.75)
-    assert np.abs(np.subtract(list(boxes.values()), true))[5:-5].max() < 0.2
+def steadied(boxes, cut_at=None):
+    shots = [
+        Shot(n / 6, (400, 400), [Face(box, None, None, True)], np.full((16, 16), 255 * (n == cut_at)))
+        for n, box in enumerate(boxes)
+    ]
+    return np.array([box for _, _, (box,) in with_steady_boxes(((shot, None) for shot in shots), 0.75)])
+
+
+def test_smoothing_removes_jitter_without_lag_and_stops_at_a_cut():
+    true = np.array([np.array([100.0, 100, 200, 200]) + 2 * n for n in range(40)])
+    assert np.abs(steadied([box + 2 * (-1) ** n for n, box in enumerate(true)]) - true)[5:-5].max() < 0.2
+    two_people = [true[0]] * 6 + [true[3]] * 6
+    np.testing.assert_allclose(steadied(two_people, cut_at=6), two_people)
 
 
 def test_a_crop_is_the_pixels_of_its_box():

@@ -27,6 +27,7 @@ from cfnet.extractors.markers import Markers
 from cfnet.formats.elan import write_eaf
 from cfnet.formats.tiers import tier
 from cfnet.runtime import device, runner
+from cfnet.runtime.shards import shards_of
 
 from .checkpoints import SHAPE
 from .corpora import params_with, talking_clip
@@ -118,7 +119,7 @@ def test_a_worker_names_a_path_that_it_cannot_see(tmp_path):
     markers = Markers(params_with())
     job = markers.job(Media("a", str(tmp_path), "unmounted.flac", digest="0"), None)
     with pytest.raises(UserError, match=r"cannot see .*unmounted\.flac"):
-        runner._work(markers, tmp_path, runner.extraction_digest(), job)
+        runner._work(markers, tmp_path, runner.extraction_digest(), shards_of(markers, job))
 
 
 def test_a_gated_model_says_how_to_log_in(monkeypatch):

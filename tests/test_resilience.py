@@ -91,9 +91,12 @@ def test_kills_and_a_full_disk_cost_only_the_clips_in_flight(study):
 
 
 def test_workers_do_not_outlive_their_stage_and_two_runs_share_the_cache(study):
-    process = study.start("python", "-m", "stages.faces")
+    eagerly = "from cfnet.runtime import runner; runner.WORTH_WORKERS_SECONDS = 0"
+    stage = "import runpy; runpy.run_module('stages.faces', run_name='__main__')"
+    process = study.start("python", "-c", f"{eagerly}; {stage}", env={"CFNET_WORKERS": "2"})
     wait_for(lambda: done(study, "faces"))
     workers = psutil.Process(process.pid).children(recursive=True)
+    assert len(workers) >= 2
     process.kill()
     wait_for(lambda: not any(map(alive, workers)))
     both = [
@@ -107,7 +110,7 @@ def clones_run_their_own_code_on(cluster, folder):
     for number in (2, 3):
         clone = copy_of_checkout(folder / f"clone{number}")
         (clone / "plugins/mine.py").write_text(CONSTANT_ENCODER.format(number))
-        clone.edit("pipeline/cfnet/extractors/text.py", "np.stack(", f"{number} * np.stack(")
+        clone.edit("pipeline/cfnet/extractors/text.py", '"embedding": each', f'"embedding": {number} * each')
         written_answers(clone / "corpus")
         clone.set(data__root="corpus", text__encoder="plugins.mine:Constant", text__model="none")
         for stage in ("manifest", "backbones", "transcribe", "embed_text"):

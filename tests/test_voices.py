@@ -11,8 +11,9 @@ from cfnet.corpus import column_values
 from cfnet.extractors.markers import Markers
 from cfnet.extractors.words import Words
 from cfnet.media.decode import SAMPLE_RATE, Decoder
-from cfnet.media.loudness import other_voices
-from cfnet.media.speech import excerpts, find_speech
+from cfnet.media.excerpts import excerpts
+from cfnet.media.loudness import mixed_envelope, other_voices
+from cfnet.media.speech import find_speech
 from cfnet.runtime import runner
 
 from .corpora import params_with
@@ -21,6 +22,10 @@ from .recordings import music, noise, sound_of, spoken, write_audio, write_track
 
 FIRST, SECOND = spoken("01_exercise", 8), np.roll(spoken("02_sleep", 8), 4 * SAMPLE_RATE)
 HISS, SILENCE = noise(8) / 100, np.zeros(8 * SAMPLE_RATE)
+
+
+def speech_in(decoder, start, end):
+    return find_speech(decoder, start, end, mixed_envelope(decoder, start, end))
 
 
 @pytest.mark.parametrize(("right", "level"), [(-1, 1), (-0.6, 0.8), (1, 1), (0, 0.5)])
@@ -99,7 +104,7 @@ def test_a_voice_that_is_not_there_is_refused(cell, cause):
     "sound", [SILENCE, noise(8), noise(8) * (np.arange(128_000) % 9000 < 4000), music(8)]
 )
 def test_silence_noise_and_music_are_no_speech(sound):
-    assert find_speech(Decoder(write_audio(Path("a.flac"), sound)), 0, 8) == []
+    assert speech_in(Decoder(write_audio(Path("a.flac"), sound)), 0, 8) == []
 
 
 def test_a_clatter_does_not_end_a_pause_and_a_faint_voice_is_heard(tiny):
@@ -113,9 +118,10 @@ def test_a_clatter_does_not_end_a_pause_and_a_faint_voice_is_heard(tiny):
 def test_excerpts_hold_all_the_speech_in_30_s_at_most_and_know_its_times():
     sound = np.concatenate([spoken("01_exercise", 3.5 + n % 4) for n in range(16)])
     decoder, seconds = Decoder(write_audio(Path("a.flac"), sound)), len(sound) / SAMPLE_RATE
-    found = list(excerpts(decoder, 2, seconds))
+    speech = speech_in(decoder, 2, seconds)
+    found = list(excerpts(decoder, (2, seconds), speech, lambda start: True))
     assert len(found) in (2, 3)
-    assert [stretch for each in found for stretch in each.speech] == find_speech(decoder, 2, seconds)
+    assert [stretch for each in found for stretch in each.speech] == speech
     for each in found:
         assert len(each.samples) <= 30 * SAMPLE_RATE + 100
         places = np.arange(1000, len(each.samples) - 1000, 997)
@@ -131,14 +137,14 @@ def test_a_replaced_recording_is_never_stored_under_the_old_digest(tiny, monkeyp
     with pytest.raises(UserError, match=r"a\.flac has changed since the manifest"):
         runner.extract(Markers, params_with(), tables)
 
-    def replaced_midway(job, findings):
+    def replaced_midway(shard, findings):
         write_audio("a.flac", SECOND)
         yield {"level_db": 0}
 
     Path("a.flac").write_bytes(original)
     monkeypatch.setattr(markers, "prepare", replaced_midway)
     with pytest.raises(UserError, match="has changed"):
-        runner.fill_entry(markers, runner._stamped(job))
+        runner.run_jobs(markers, [job], "markers")
     assert not job.entry.exists()
     Path("a.flac").write_bytes(original)  # the same bytes, with a new date
     runner.extract(Markers, params_with(), tables)

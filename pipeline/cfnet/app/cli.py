@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from ..base.errors import UserError, listed, plain_errors, say
 from ..base.version import __version__
+from ..runtime.process import tune_process
 
 app = typer.Typer(
     help="Recognise ambivalence and hesitancy (A/H) in recorded answers.",
@@ -191,5 +192,6 @@ def _confirm(question: str, yes: bool, study: Path) -> None:
 
 
 def main() -> None:
+    tune_process()
     with plain_errors():
         app(prog_name="cfnet")

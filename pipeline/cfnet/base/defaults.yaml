@@ -32,6 +32,7 @@ audio:
 transcribe:
   model: openai/whisper-small
   revision: main
+  precision: auto
   language: null
   aligners:
     en: facebook/wav2vec2-base-960h

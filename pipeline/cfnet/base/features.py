@@ -28,11 +28,6 @@ def steps_table(times: Any, embeddings: np.ndarray) -> pa.Table:
     return pa.table([pa.array(times, NUMBER), rows], schema=STEPS)
 
 
-def read_steps(path: Path) -> pa.Table:
-    with open_table(path) as table:
-        return table.read(use_threads=False)
-
-
 def embeddings_of(steps: pa.Table) -> np.ndarray:
     return _matrix(steps["embedding"].combine_chunks())
 

@@ -37,6 +37,8 @@ def migrate_model(model: Stored) -> Stored:
         model |= {"window_seconds": 4.0, "has_timeline": False, "named_by_id": True}
         for fit in model["fits"]:
             fit["prompts"] = list(map(digest_of, fit["prompts"]))
+    if model["format_version"] < 5:
+        model["extraction"]["transcribe"]["precision"] = "fp32"
     return model
 
 
@@ -60,6 +62,8 @@ def migrate_table_notes(notes: Stored) -> Stored:
             notes["settings"] = _format_1_encoder(backbone, notes.get("settings", {}))
     if notes.get("format") in (1, 2) and notes.get("backbone"):
         notes["settings"] |= BEFORE_FORMAT_3.get(notes["backbone"]["kind"], {})
+    if notes.get("format") in (1, 2, 3, 4) and (notes.get("backbone") or {}).get("kind") == "transcribe":
+        notes["settings"]["precision"] = "fp32"
     return notes
 
 

@@ -92,11 +92,11 @@ class FacesParams(Sampled):
 class Pretrained(Section):
     model: Name
     revision: Name
+    precision: Literal["auto", "fp32", "bf16", "int8"]
 
 
 class EncoderParams(Pretrained):
     model: Annotated[Name, NullIsNone]
-    precision: Literal["auto", "fp32"]
     encoder: str
 
 

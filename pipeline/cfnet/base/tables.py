@@ -19,7 +19,7 @@ from .migrations import migrate_labels, migrate_table_notes, migrate_transcript
 from .paths import from_study
 from .words import Chunk
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 NOTES_KEY = b"cfnet"
 Notes = dict[str, Any]
 Row = dict[str, Any]
@@ -222,9 +222,13 @@ def read_notes(path: Path) -> Notes:
         return migrate_table_notes(_notes(table))
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_table(path: Path) -> pa.Table:
     with open_table(path) as table:
-        rows: list[Row] = table.read().to_pylist()
+        return table.read(use_threads=False)
+
+
+def read_rows(path: Path) -> list[Row]:
+    rows: list[Row] = read_table(path).to_pylist()
     return rows
 
 

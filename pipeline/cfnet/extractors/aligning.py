@@ -1,8 +1,8 @@
 """The time of each word of a clip's text, by forced alignment with a CTC model for its language."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,72 +10,71 @@ import pyarrow as pa
 from ..base.params import ExtractionParams
 from ..base.plugins import Part
 from ..base.provenance import Backbone
-from ..base.tables import CHUNKS, FLAG, NUMBER
+from ..base.tables import CHUNKS, FLAG, NUMBER, SPANS, Row
 from ..base.words import SENTENCE_END, split_words
-from ..runtime.extractor import Findings, Job
+from ..runtime.extractor import Findings, Job, Shard
 from .backbones.hub import files_of
 from .backbones.loading import Loader, OnBackbone
 from .hearing import Hearing
 from .matching import Span, Timed, filled_in
+from .speech import Speech, excerpts_of
 
 if TYPE_CHECKING:
-    from ..media.speech import Excerpt
+    from ..media.excerpts import Excerpt
 
 LETTERS = Part("transcribe.aligners", "cfnet.extractors.backbones.ctc:LetterModel")
 ALIGNED = pa.schema({"words": CHUNKS, "fits": FLAG, "speech_seconds": NUMBER})
+LISTENED = pa.schema({"times": pa.list_(NUMBER), "steps": pa.list_(pa.float32()), "speech": SPANS})
 STEP_SECONDS = 0.02
 LEAST_HEARD = 0.55  # of the letters. A recording's own text has 0.65 to 1, and an unrelated one 0 to 0.47
 LONGEST_SENTENCE_WORDS = 40  # on average
 
 
-class Listened(NamedTuple):
-    times: np.ndarray
-    steps: np.ndarray
-    speech: list[Span]
-
-
-class Aligning(OnBackbone[str, "Excerpt", Listened]):
+class Aligning(OnBackbone[str, "Excerpt"]):
     """A job is given the text."""
 
     name = "align"
     version = Hearing.version  # both are parts of one stage
-    schema = ALIGNED
+    schema, result_schema = ALIGNED, LISTENED
+    card_batch, piece_bytes = 1, 700e6  # excerpts differ in length
 
     def __init__(self, params: ExtractionParams, backbone: Backbone) -> None:
         super().__init__(params, backbone)
         self.loader = Loader(LETTERS, files_of(backbone), str(backbone.commit), params.transcribe)
+        self.source = Speech(params)
 
     @classmethod
     def recipe(cls, params: ExtractionParams, backbone: Backbone | None) -> dict[str, Any]:
         return Hearing.recipe(params, backbone)
 
-    def prepare(self, job: Job[str], findings: Findings) -> Iterator["Excerpt"]:
-        from ..media.decode import Decoder
-        from ..media.speech import excerpts
+    def prepare(self, shard: Shard[str], findings: Findings) -> Iterator["Excerpt"]:
+        return excerpts_of(self, shard)
 
-        return excerpts(Decoder.of_voice(job.clip), job.clip.start, job.clip.end)
-
-    def encode(self, pieces: list["Excerpt"]) -> list[Listened]:
+    def encode(self, pieces: list["Excerpt"]) -> list[Row]:
         from ..media.decode import SAMPLE_RATE
 
         results = []
         for excerpt in pieces:
             offsets, steps = self.loader.load().listen(excerpt.samples, SAMPLE_RATE)
-            results.append(Listened(excerpt.clock(offsets), steps, excerpt.speech))
+            results.append(
+                {"times": excerpt.clock(offsets), "steps": steps.ravel(), "speech": excerpt.speech}
+            )
         return results
 
-    def finish(self, job: Job[str], results: Iterator[Listened]) -> Iterator[pa.Table]:
-        listened = list(results)
-        timed = self._timed(split_words(job.given), listened) if listened else Timed([], fits=False)
-        seconds = sum(end - start for each in listened for start, end in each.speech)
+    def finish(self, job: Job[str], results: Iterable[pa.Table], findings: Findings) -> Iterator[pa.Table]:
+        listened = pa.concat_tables(results)
+        times, steps, stretches = (listened[name].combine_chunks().flatten() for name in LISTENED.names)
+        timed, speech = Timed([], fits=False), stretches.to_pylist()
+        if speech:
+            letters = steps.to_numpy().reshape(len(times), -1)
+            timed = self._timed(split_words(job.given), times.to_numpy(), letters, speech)
+        seconds = sum(each["end"] - each["start"] for each in speech)
         yield pa.Table.from_pylist([timed._asdict() | {"speech_seconds": seconds}], ALIGNED)
 
-    def _timed(self, words: list[str], listened: list[Listened]) -> Timed:
+    def _timed(self, words: list[str], times: np.ndarray, steps: np.ndarray, speech: list[Row]) -> Timed:
         from .forced_alignment import place_words
 
         model = self.loader.load()
-        times = np.concatenate([each.times for each in listened])
-        steps = np.concatenate([each.steps for each in listened])
         spelt = {place: tuple(letters) for place, word in enumerate(words) if (letters := model.spell(word))}
         spans: list[Span | None] = [None] * len(words)
         heard = 0.0
@@ -85,7 +84,7 @@ class Aligning(OnBackbone[str, "Excerpt", Listened]):
             if placed:
                 spans[place] = times[placed.first_step], times[placed.last_step] + STEP_SECONDS
                 heard += len(spelt[place]) * placed.heard
-        timed = filled_in(words, spans, listened[0].speech[0][0], listened[-1].speech[-1][1])
+        timed = filled_in(words, spans, speech[0]["start"], speech[-1]["end"])
         return Timed(timed, heard >= LEAST_HEARD * sum(map(len, spelt.values())))
 
 

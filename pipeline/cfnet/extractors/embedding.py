@@ -7,23 +7,23 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import UserError
-from ..base.features import STEPS, read_steps, write_features
+from ..base.features import STEPS, write_features
 from ..base.params import EncoderParams, ExtractionParams
 from ..base.plugins import find_part
 from ..base.provenance import Backbone, Provenance
-from ..base.tables import Tables
-from ..runtime.extractor import Extractor, Given, Piece, Result
+from ..base.tables import Tables, read_table
+from ..runtime.extractor import Extractor, Given, Piece
 from .backbones.hub import files_of
 from .backbones.loading import Loader, OnBackbone
 
 ROUNDING = 1e-3
-_steady: set[Loader] = set()  # the encoders that this worker has tried
+_steady: set[Loader] = set()  # the encoders that this process has tried
 
 
-class Embedding(OnBackbone[Given, Piece, Result], Extractor[Given, Piece, Result]):
+class Embedding(OnBackbone[Given, Piece], Extractor[Given, Piece]):
     """An extractor whose params name an encoder, built in or a plug-in."""
 
-    schema = STEPS
+    schema = result_schema = STEPS
 
     def __init__(self, params: ExtractionParams, backbone: Backbone | None) -> None:
         super().__init__(params, backbone)
@@ -67,5 +67,5 @@ class Embedding(OnBackbone[Given, Piece, Result], Extractor[Given, Piece, Result
         return rows
 
     def write_table(self, tables: Tables, entries: dict[str, Path], provenance: Provenance) -> None:
-        clips = ((clip_id, read_steps(entry)) for clip_id, entry in entries.items())
+        clips = ((clip_id, read_table(entry)) for clip_id, entry in entries.items())
         write_features(tables.features(self.name), clips, provenance.model_dump())

@@ -1,8 +1,7 @@
 """What Whisper hears in a clip: its words with their times, and evidence of its language."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -12,15 +11,17 @@ from ..base.languages import ENGLISH
 from ..base.params import ExtractionParams
 from ..base.plugins import Part
 from ..base.provenance import Backbone
-from ..base.tables import CHUNKS, NUMBER, TEXT
+from ..base.tables import CHUNKS, NUMBER, TEXT, Row
 from ..base.words import Chunk
-from ..runtime.extractor import Findings, Job
+from ..runtime.extractor import Findings, Job, Shard
 from .backbones.hub import files_of
 from .backbones.loading import Loader, OnBackbone
 from .languages import Evidence, likeliest
+from .speech import Speech, excerpts_of
 
 if TYPE_CHECKING:
-    from ..media.speech import Excerpt
+    from ..media.excerpts import Excerpt
+    from .loops import Checked
 
 WHISPER = Part("transcribe.model", "cfnet.extractors.backbones.whisper:Whisper")
 HEARD = pa.schema(
@@ -30,6 +31,16 @@ HEARD = pa.schema(
         "evidence": pa.map_(TEXT, NUMBER),
         "speech_seconds": NUMBER,
         "warning": TEXT,
+    }
+)
+EXCERPT_HEARD = pa.schema(
+    {
+        "words": CHUNKS,
+        "language": TEXT,
+        "evidence": pa.map_(TEXT, NUMBER),
+        "speech_seconds": NUMBER,
+        "retried": pa.list_(NUMBER),
+        "dropped": pa.list_(NUMBER),
     }
 )
 # Whisper's margins between languages are about half as wide as a text's, and mean little for a word or two.
@@ -42,82 +53,97 @@ class Asked(NamedTuple):
     language: str | None
 
 
-class Heard(NamedTuple):
-    words: list[Chunk]
-    language: str
-    evidence: Evidence
-    speech_seconds: float
-    retried: list[float]
-    dropped: list[float]
-
-
-class Hearing(OnBackbone[str | None, Asked, Heard]):
+class Hearing(OnBackbone[str | None, Asked]):
     """Gives Whisper a clip's speech, and nothing else. A job is given the language, or None to guess it."""
 
     name = "transcribe"
-    version = 2
-    schema = HEARD
+    version = 3
+    schema, result_schema = HEARD, EXCERPT_HEARD
+    cpu_batch, card_batch, piece_bytes = 2, 16, 300e6
 
     def __init__(self, params: ExtractionParams, backbone: Backbone | None) -> None:
         super().__init__(params, backbone)
+        self.source = Speech(params)
         if backbone and backbone.commit:
             self.loader = Loader(WHISPER, files_of(backbone), backbone.commit, params.transcribe)
 
     @classmethod
     def recipe(cls, params: ExtractionParams, backbone: Backbone | None) -> dict[str, Any]:
-        return {"version": cls.version, "weights": backbone and backbone.commit}
+        weights = backbone and backbone.commit
+        return {"version": cls.version, "weights": weights, "precision": params.transcribe.precision}
 
-    def prepare(self, job: Job[str | None], findings: Findings) -> Iterator[Asked]:
-        from ..media.decode import Decoder
-        from ..media.speech import excerpts
+    def prepare(self, shard: Shard[str | None], findings: Findings) -> Iterator[Asked]:
+        return (Asked(excerpt, shard.job.given) for excerpt in excerpts_of(self, shard))
 
-        for excerpt in excerpts(Decoder.of_voice(job.clip), job.clip.start, job.clip.end):
-            yield Asked(excerpt, job.given)
+    def encode(self, pieces: list[Asked]) -> list[Row]:
+        whisper = self.loader.load()
+        sounds = whisper.listen([asked.excerpt.samples for asked in pieces])
+        evidence = [
+            _weighed(found, asked) for found, asked in zip(whisper.languages(sounds), pieces, strict=True)
+        ]
+        languages = [
+            asked.language or likeliest([found], ENGLISH)
+            for found, asked in zip(evidence, pieces, strict=True)
+        ]
+        drafts = whisper.transcribe(sounds, languages)
+        return [
+            _heard(asked.excerpt, self._checked(asked.excerpt, draft, language), language, found)
+            for asked, draft, language, found in zip(pieces, drafts, languages, evidence, strict=True)
+        ]
 
-    def encode(self, pieces: list[Asked]) -> list[Heard]:
-        return [self._hear(*piece) for piece in pieces]
-
-    def _hear(self, excerpt: "Excerpt", language: str | None) -> Heard:
-        from ..media.decode import SAMPLE_RATE
+    def _checked(self, excerpt: "Excerpt", draft: tuple[list[Chunk], bool], language: str) -> "Checked":
         from .loops import transcribe_checked
 
-        whisper, evidence = self.loader.load(), {}
-        seconds = sum(end - start for start, end in excerpt.speech)
-        if language is None:
-            weight = EVIDENCE_WEIGHT * min(1.0, seconds / FULL_WEIGHT_SECONDS)
-            found = whisper.languages(excerpt.samples, SAMPLE_RATE)
-            evidence = {code: weight * likelihood for code, likelihood in found.items()}
-            language = likeliest([evidence], ENGLISH)
-        transcribe = partial(whisper.transcribe, rate=SAMPLE_RATE, language=language)
-        checked = transcribe_checked(transcribe, excerpt.samples)
-        words = [_on_the_clock(word, excerpt) for word in checked.words]
-        retried, dropped = (
-            excerpt.clock(np.array(each)).tolist() for each in (checked.retried, checked.dropped)
-        )
-        return Heard(words, language, evidence if words else {}, seconds, retried, dropped)
+        def transcribe(samples: np.ndarray) -> tuple[list[Chunk], bool]:
+            if samples is excerpt.samples:
+                return draft
+            whisper = self.loader.load()
+            return whisper.transcribe(whisper.listen([samples]), [language])[0]
 
-    def finish(self, job: Job[str | None], results: Iterator[Heard]) -> Iterator[pa.Table]:
-        heard = list(results)
+        return transcribe_checked(transcribe, excerpt.samples)
+
+    def finish(
+        self, job: Job[str | None], results: Iterable[pa.Table], findings: Findings
+    ) -> Iterator[pa.Table]:
+        heard = pa.concat_tables(results).to_pylist()
         evidence: Evidence = defaultdict(float)
         for each in heard:
-            for code, likelihood in each.evidence.items():
+            for code, likelihood in each["evidence"]:
                 evidence[code] += likelihood
         best = max(evidence.values(), default=0)
         loops = {
-            "Whisper looped: heard again from": [time for each in heard for time in each.retried],
-            "words dropped: Whisper kept looping from": [time for each in heard for time in each.dropped],
+            "Whisper looped: heard again from": [time for each in heard for time in each["retried"]],
+            "words dropped: Whisper kept looping from": [time for each in heard for time in each["dropped"]],
         }
         warnings = [
             f"{what} {', '.join(f'{at:.0f} s' for at in times)}" for what, times in loops.items() if times
         ]
         row = {
-            "words": [word for each in heard for word in each.words],
-            "languages": sorted({each.language for each in heard}),
+            "words": [word for each in heard for word in each["words"]],
+            "languages": sorted({each["language"] for each in heard}),
             "evidence": {code: likelihood - best for code, likelihood in evidence.items()},
-            "speech_seconds": sum(each.speech_seconds for each in heard),
+            "speech_seconds": sum(each["speech_seconds"] for each in heard),
             "warning": "; ".join(warnings) or None,
         }
         yield pa.Table.from_pylist([row], HEARD)
+
+
+def _weighed(likelihoods: dict[str, float], asked: Asked) -> Evidence:
+    if asked.language:
+        return {}
+    weight = EVIDENCE_WEIGHT * min(1.0, asked.excerpt.speech_seconds / FULL_WEIGHT_SECONDS)
+    return {code: weight * likelihood for code, likelihood in likelihoods.items()}
+
+
+def _heard(excerpt: "Excerpt", checked: "Checked", language: str, evidence: Evidence) -> Row:
+    return {
+        "words": [_on_the_clock(word, excerpt) for word in checked.words],
+        "language": language,
+        "evidence": evidence if checked.words else {},
+        "speech_seconds": excerpt.speech_seconds,
+        "retried": excerpt.clock(np.array(checked.retried)),
+        "dropped": excerpt.clock(np.array(checked.dropped)),
+    }
 
 
 def _on_the_clock(word: Chunk, excerpt: "Excerpt") -> Chunk:

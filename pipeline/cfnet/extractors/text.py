@@ -2,32 +2,28 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-import pyarrow as pa
-
-from ..base.features import steps_table
 from ..base.provenance import Provenance, read_backbone
-from ..base.tables import Tables, Transcript, identity, read_spoken_clips, read_transcripts
-from ..runtime.extractor import Findings, Job
+from ..base.tables import Row, Tables, Transcript, identity, read_spoken_clips, read_transcripts
+from ..runtime.extractor import Findings, Job, Shard, Span
 from .backbones.vocabulary import reads, require_readable
 from .embedding import Embedding
 
-TEXTS_AT_ONCE = 64
+
+class Said(NamedTuple):
+    time: float
+    text: str
 
 
-class Text(Embedding[list[str], str, np.ndarray]):
+class Text(Embedding[list[str], Said]):
     """Embeds words. A job is given the texts, and its entry has a row for each."""
 
     name, stage = "text", "embed_text"
     version = 1
     reads = ("transcribe",)
     reads_recordings = False
-
-    @property
-    def batch_size(self) -> int:
-        return TEXTS_AT_ONCE
+    cpu_batch, card_batch, piece_bytes = 16, 256, 20e6
 
     def jobs(self, tables: Tables) -> list[Job[list[str]]]:
         clips = read_spoken_clips(tables.media, tables.transcripts)
@@ -47,14 +43,20 @@ class Text(Embedding[list[str], str, np.ndarray]):
     def trial(self, encoder: Any) -> Any:
         return encoder.embed(["Well, I am not sure."])
 
-    def prepare(self, job: Job[list[str]], findings: Findings) -> Iterator[str]:
-        return iter(job.given)
+    def size(self, job: Job[list[str]]) -> float:
+        return max(map(len, job.given))
 
-    def encode(self, pieces: list[str]) -> list[np.ndarray]:
-        return list(self.checked(self.encoder.embed(pieces), len(pieces)))
+    def spans(self, job: Job[list[str]]) -> list[Span]:
+        return [(job.clip.start, job.clip.start)]
 
-    def finish(self, job: Job[list[str]], results: Iterator[np.ndarray]) -> Iterator[pa.Table]:
-        yield steps_table([job.clip.start] * len(job.given), np.stack(list(results)))
+    def prepare(self, shard: Shard[list[str]], findings: Findings) -> Iterator[Said]:
+        return (Said(shard.start, text) for text in shard.job.given)
+
+    def encode(self, pieces: list[Said]) -> list[Row]:
+        embeddings = self.checked(self.encoder.embed([each.text for each in pieces]), len(pieces))
+        return [
+            {"time": words.time, "embedding": each} for words, each in zip(pieces, embeddings, strict=True)
+        ]
 
 
 def require_readable_corpus(tables: Tables) -> None:

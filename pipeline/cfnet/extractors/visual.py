@@ -1,47 +1,40 @@
 """An embedding for each sampled frame in which the face was found."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from ..base.errors import UserError
-from ..base.features import steps_table
 from ..base.params import ExtractionParams
 from ..base.provenance import Backbone, read_provenance
-from ..base.tables import Tables, open_table, read_media, read_rows
-from ..runtime.extractor import Findings, Job
-from ..runtime.runner import fill_entry
+from ..base.tables import Row, Tables, open_table, read_media, read_rows
+from ..runtime.extractor import Findings, Job, Shard
 from .embedding import Embedding
 from .faces import Faces
-
-CPU_BATCH, GPU_BATCH = 8, 256
 
 
 class Frame(NamedTuple):
     time: float
-    content: np.ndarray  # the crop, and later its embedding
+    crop: np.ndarray
 
 
-class Visual(Embedding[float, Frame, Frame]):
+class Visual(Embedding[float, Frame]):
     """Embeds the crops of `Faces`. A job is given what that one's is."""
 
     name, stage = "visual", "embed_visual"
     version = 2
     sampled_as = "faces"
     reads = ("faces",)
+    card_batch, piece_bytes = 256, 12e6
+
+    def __init__(self, params: ExtractionParams, backbone: Backbone | None) -> None:
+        super().__init__(params, backbone)
+        self.source = Faces(params)  # which runs again only if the cache has lost the crops
 
     @classmethod
     def recipe(cls, params: ExtractionParams, backbone: Backbone | None) -> dict[str, Any]:
         return super().recipe(params, backbone) | {"faces": Faces.recipe(params, None)}
-
-    @property
-    def batch_size(self) -> int:
-        from ..runtime.device import choose_device
-
-        return CPU_BATCH if choose_device().type == "cpu" else GPU_BATCH
 
     def jobs(self, tables: Tables) -> list[Job[float]]:
         made = read_provenance(tables.faces)
@@ -55,23 +48,20 @@ class Visual(Embedding[float, Frame, Frame]):
         size = self.params.faces.size
         return encoder.embed([np.random.default_rng(0).integers(0, 256, (size, size, 3), np.uint8)])
 
-    def prepare(self, job: Job[float], findings: Findings) -> Iterator[Frame]:
+    def prepare(self, shard: Shard[float], findings: Findings) -> Iterator[Frame]:
         import cv2
 
-        faces = Faces(self.params)
-        crops = replace(job, entry=job.entry.with_name(faces.entry_name(job.given)))
-        fill_entry(faces, crops)  # in case the cache has lost them
-        with open_table(crops.entry) as table:
+        with open_table(self.source_job(shard.job).entry) as table:
             for group in range(table.num_row_groups):
+                if not any(map(shard.holds, table.read_row_group(group, ["time"])["time"].to_pylist())):
+                    continue
                 for row in table.read_row_group(group, use_threads=False).to_pylist():
-                    if row["found"]:
+                    if row["found"] and shard.holds(row["time"]):
                         image = cv2.imdecode(np.frombuffer(row["image"], np.uint8), cv2.IMREAD_COLOR_RGB)
                         yield Frame(row["time"], np.asarray(image))
 
-    def encode(self, pieces: list[Frame]) -> list[Frame]:
-        embeddings = self.checked(self.encoder.embed([frame.content for frame in pieces]), len(pieces))
-        return [Frame(frame.time, embedding) for frame, embedding in zip(pieces, embeddings, strict=True)]
-
-    def finish(self, job: Job[float], results: Iterator[Frame]) -> Iterator[pa.Table]:
-        if frames := list(results):
-            yield steps_table([frame.time for frame in frames], np.stack([frame.content for frame in frames]))
+    def encode(self, pieces: list[Frame]) -> list[Row]:
+        embeddings = self.checked(self.encoder.embed([frame.crop for frame in pieces]), len(pieces))
+        return [
+            {"time": frame.time, "embedding": each} for frame, each in zip(pieces, embeddings, strict=True)
+        ]

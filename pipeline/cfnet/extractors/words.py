@@ -20,12 +20,12 @@ from ..runtime.extractor import AnyMaker, Extractor, Job
 from ..runtime.runner import run_jobs
 from .aligning import Aligning
 from .backbones.checks import whisper_languages
-from .hearing import Asked, Heard, Hearing
+from .hearing import Asked, Hearing
 from .languages import settle_languages
 from .matching import misfit, timed_by
 
 
-class Words(Hearing, Extractor[str | None, Asked, Heard]):
+class Words(Hearing, Extractor[str | None, Asked]):
     """Works in rounds, since a clip's language hangs on other clips, and its aligner on its language.
 
     1. Whisper hears the clips that have no text, and guesses their language as it goes.

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from av.sidedata.sidedata import Type
+from av.sidedata.sidedata import SideDataContainer, Type
 from av.video.reformatter import VideoReformatter
 
 # Colour tags, as ITU-T H.273 numbers them.
@@ -51,7 +51,8 @@ def _mend_matrix(frame: Any) -> None:
 
 def _upright(image: np.ndarray, frame: Any) -> np.ndarray:
     """Apply the display matrix, which shows the pixel (x, y) at (ax + cy, bx + dy)."""
-    matrix = frame.side_data.get(Type.DISPLAYMATRIX)
+    # `frame.side_data` makes a cycle, which would keep every frame until Python next collects those.
+    matrix = SideDataContainer(frame).get(Type.DISPLAYMATRIX)  # type: ignore[call-arg]
     if matrix is None:
         return image
     a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()

@@ -1,6 +1,7 @@
 """The extracted tables, as examples that a model can read."""
 
 from collections.abc import Collection, Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -118,9 +119,9 @@ class Dataset:
         self.media = {clip.clip_id: clip for clip in read_media(tables.media)}
         self.transcripts = {words.clip_id: words for words in read_transcripts(tables.transcripts)}
         self.labels, self.quality = read_labels(tables.labels), rows_by_clip(tables.quality)
-        self.streams: dict[str, Stream] = {
-            name: Stream(tables.features(name), scratch / name) for name in STREAMS
-        }
+        with ThreadPoolExecutor() as pool:
+            streams = pool.map(lambda name: Stream(tables.features(name), scratch / name), STREAMS)
+        self.streams: dict[str, Stream] = dict(zip(STREAMS, streams, strict=True))
         texts = {clip_id: steps[0] for clip_id, _, steps in read_clips(tables.features("text"))}
         markers = rows_by_clip(tables.markers)
         self.speech = {clip_id: row.get("speech") or [] for clip_id, row in markers.items()}

@@ -12,6 +12,8 @@ from torch import Tensor, nn
 
 from .batches import Steps
 
+ROWS_ROUNDED_TO = 64
+
 
 class BiGRU(nn.Module):
     def __init__(self, inputs: int, width: int) -> None:
@@ -41,14 +43,20 @@ def _one_by_one(runs: Sequence[tuple[Any, Tensor, Tensor]]) -> Sequence[Tensor]:
 
 def _together(runs: Sequence[tuple[Any, Tensor, Tensor]]) -> Sequence[Tensor]:
     """Take each step of all GRUs as one, since on a CPU the cost lies in the many small operations."""
-    gates = [
-        in_grid(nn.functional.linear(values, gru.weight_ih_l0, gru.bias_ih_l0), order)
-        for gru, values, order in runs
-    ]
+    gates = [in_grid(_from_input(gru, values), order) for gru, values, order in runs]
     weights = torch.stack([gru.weight_hh_l0 for gru, _, _ in runs])
     biases = torch.stack([gru.bias_hh_l0 for gru, _, _ in runs])
     states: Tensor = _Recurrence.apply(torch.stack(gates, dim=1), weights, biases)
     return states.unbind(1)
+
+
+def _from_input(gru: Any, values: Tensor) -> Tensor:
+    """Apply a GRU's input weights, as a convolution: torch gives that to oneDNN, which is twice as fast.
+
+    oneDNN compiles a kernel for each number of rows, so there are only a few.
+    """
+    image = nn.functional.pad(values, (0, 0, 0, -len(values) % ROWS_ROUNDED_TO))[None, None].movedim(-1, 1)
+    return nn.functional.conv2d(image, gru.weight_ih_l0[..., None, None], gru.bias_ih_l0)[0, :, 0].T
 
 
 class _Recurrence(torch.autograd.Function):

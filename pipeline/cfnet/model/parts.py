@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from ..base.features import embeddings_of, read_steps
-from ..base.tables import identity
+from ..base.features import embeddings_of
+from ..base.tables import identity, read_table
 from ..extractors.text import Text
 from ..runtime.runner import run_jobs
 from .dataset import ByClip, Dataset, Example, Parts
@@ -39,6 +39,6 @@ def _with_text(model: SavedModel, data: Dataset, parts: ByClip) -> ByClip:
     run_jobs(extractor, list(jobs.values()), "words of each window")
     embedded = {}
     for clip, job in jobs.items():
-        embeddings = dict(zip(job.given, embeddings_of(read_steps(job.entry)), strict=True))
+        embeddings = dict(zip(job.given, embeddings_of(read_table(job.entry)), strict=True))
         embedded[clip] = [replace(part, text=embeddings.get(part.words)) for part in parts[clip]]
     return parts | embedded

@@ -26,7 +26,7 @@ from .levels import Probe
 from .speakers import Normaliser
 
 FORMAT = "cfnet model"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 DESCRIPTION, WEIGHTS, CARD = "model.json", "weights.safetensors", "README.md"
 Arrays = dict[str, np.ndarray]
 

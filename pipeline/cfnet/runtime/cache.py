@@ -1,8 +1,10 @@
 """The cache of per-clip results, named by their content. Deleting it costs only time.
 
 An entry is clips/<clip's identity>/<extractor>--<recipe>-<what else the clip was given>.parquet.
+While a long clip is under way, its shards lie beside that, as <entry>.<number>.shard.
 """
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -40,11 +42,13 @@ def entry_prefix(extractor: str, recipe: Any = None) -> str:
     return f"{extractor}--{digest_of(recipe)[:KEY_LENGTH]}-" if recipe else f"{extractor}--"
 
 
-def is_whole(entry: Path) -> bool:
+def is_whole(entry: Path, unread: Collection[str] = ()) -> bool:
+    """Check an entry, but for the `unread` columns."""
     try:
         with open_table(entry) as table:
-            for _ in table.iter_batches(256, use_threads=False):  # reading verifies the checksums
-                pass
+            columns = [name for name in table.schema_arrow.names if name not in unread]
+            for _ in table.iter_batches(256, columns=columns, use_threads=False):
+                pass  # reading verifies the checksums
         return "format" in read_notes(entry)
     except (UserError, OSError, ValueError, pa.ArrowException):
         return False

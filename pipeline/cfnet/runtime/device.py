@@ -92,4 +92,12 @@ def has_bf16(device: torch.device) -> bool:
     """Tell whether the device has bf16 instructions. Emulated, bf16 is many times slower than fp32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    uses_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"  # the environment can forbid it
+    return device.type == "cpu" and uses_avx512 and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def free_bytes(device: torch.device) -> int:
+    """Give the memory that is left on a graphics card."""
+    if device.type == "cuda":
+        return torch.cuda.mem_get_info(device)[0]
+    return torch.mps.recommended_max_memory() - torch.mps.driver_allocated_memory()

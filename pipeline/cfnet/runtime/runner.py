@@ -1,13 +1,13 @@
 """The one runner that all extraction goes through. It fills what the cache lacks, here or on Dask."""
 
 import socket
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import as_completed
-from dataclasses import asdict, replace
+from contextlib import AbstractContextManager, closing
+from dataclasses import replace
 from functools import cache, partial
-from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ..base.errors import BrokenClip, UserError, say
 from ..base.files import private_folder
@@ -15,16 +15,19 @@ from ..base.machine import cache_folder, scheduler
 from ..base.params import ExtractionParams
 from ..base.provenance import Provenance, read_backbone
 from ..base.staleness import made_from, require_current
-from ..base.tables import Notes, Tables, read_notes, table_writer
+from ..base.tables import Tables
 from ..base.version import source_digest
 from .cache import is_whole
 from .cluster import cluster_workers
-from .digests import checked_stamps, require_unchanged
-from .extractor import AnyExtractor, AnyMaker, Findings, Job
-from .progress import progress
-from .workers import local_workers, share_cores
+from .digests import checked_stamps
+from .extractor import SHARD_SECONDS, AnyExtractor, AnyMaker, Job, Shard, read_findings
+from .filling import Filled, fill
+from .progress import progress, progress_bar
+from .shards import discard, join, shards_of
+from .workers import Submit, local_workers, share_cores, thread_count
 
-Item = TypeVar("Item")
+WORTH_WORKERS_SECONDS = 6  # of one core's work. Workers take about two to start
+MOST_SHARDS_IN_A_TASK = 256
 
 
 def extract(kind: type[AnyExtractor], params: ExtractionParams, tables: Tables) -> None:
@@ -35,7 +38,7 @@ def extract(kind: type[AnyExtractor], params: ExtractionParams, tables: Tables) 
     jobs = extractor.jobs(tables) if backbone is None or backbone.commit else []
     failures = run_jobs(extractor, jobs, kind.stage)
     entries = {job.clip.clip_id: job.entry for job in jobs if job.clip.clip_id not in failures}
-    findings = {clip_id: _read_findings(entry) for clip_id, entry in entries.items()}
+    findings = {clip_id: read_findings(entry) for clip_id, entry in entries.items()}
     provenance = Provenance(
         version=kind.version,
         settings=getattr(params, kind.name, None),
@@ -48,56 +51,36 @@ def extract(kind: type[AnyExtractor], params: ExtractionParams, tables: Tables) 
     extractor.write_table(tables, entries, provenance)
 
 
-def run_jobs(extractor: AnyMaker, jobs: list[Job[Any]], title: str) -> dict[str, str]:
+def run_jobs(maker: AnyMaker, jobs: list[Job[Any]], title: str, as_source: bool = False) -> dict[str, str]:
     """Fill each job's entry. Return why each clip that failed did so, by clip id."""
     distinct = list({job.entry: job for job in jobs}.values())
+    unread = () if as_source else maker.bulky
     checked = progress(distinct, len(distinct), f"{title} (cache)")
-    pending = [job for job in checked if not is_whole(job.entry)]
+    pending = [job for job in checked if not is_whole(job.entry, unread)]
     if not pending:
         return {}
+    failures = _fill_sources(maker, pending, title)
     say(f"{title}: {len(pending)} to compute, {len(distinct) - len(pending)} cached")
-    pending = [_stamped(job) if extractor.reads_recordings else job for job in pending]
-    pending.sort(key=lambda job: -job.clip.duration)  # no worker is then left with a long clip at the end
-    work = partial(_work, extractor, private_folder(cache_folder()), extraction_digest())
-    if address := scheduler():
-        workers = cluster_workers(address, extraction_digest())
-    else:
-        workers = local_workers(*share_cores(len(pending), accelerated=extractor.has_backbone))
-    failures, machines = {}, set()
-    with workers as submit:
-        entries = {submit(partial(work, job)): job.entry for job in pending}
-        for future in progress(as_completed(entries), len(entries), title):
-            if why := future.result():
-                failures[entries[future]] = why
-            elif (machine := _machine_of(entries[future])) and machine not in machines:
-                machines.add(machine)
-                say(f"{title}: {machine}")
+    pending = [
+        _stamped(job) if maker.reads_recordings else job for job in pending if job.entry not in failures
+    ]
+    pending.sort(key=maker.size, reverse=True)  # batches are then even, and the last tasks short
+    failures |= _fill_entries(maker, pending, title)
     return {job.clip.clip_id: failures[job.entry] for job in jobs if job.entry in failures}
-
-
-def fill_entry(extractor: AnyMaker, job: Job[Any]) -> None:
-    """Make an entry, unless it is there. It is written atomically, so runs may race without a lock."""
-    if is_whole(job.entry):
-        return
-    findings = Findings()
-    notes: Notes = {}
-    with table_writer(job.entry, extractor.schema, notes) as writer:
-        for rows in extractor.finish(job, _results(extractor, job, findings)):
-            writer.write_table(rows)
-        require_unchanged(job.stamps)
-        notes.update(asdict(findings))
-
-
-def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
 
 
 @cache
 def extraction_digest() -> str:
     """Digest the code that workers run, as this process first saw it."""
     return source_digest("base", "runtime", "media", "extractors")
+
+
+def _fill_sources(maker: AnyMaker, jobs: list[Job[Any]], title: str) -> dict[Path, str]:
+    if maker.source is None:
+        return {}
+    sources = [maker.source_job(job) for job in jobs]
+    failures = run_jobs(maker.source, sources, f"{title} ({maker.source.finds})", as_source=True)
+    return {job.entry: failures[job.clip.clip_id] for job in jobs if job.clip.clip_id in failures}
 
 
 def _stamped(job: Job[Any]) -> Job[Any]:
@@ -107,16 +90,72 @@ def _stamped(job: Job[Any]) -> Job[Any]:
     return replace(job, stamps=checked_stamps(job.clip))
 
 
-def _results(extractor: AnyMaker, job: Job[Any], findings: Findings) -> Iterator[Any]:
-    for batch in batched(extractor.prepare(job, findings), extractor.batch_size):
-        yield from extractor.encode(batch)
-        extractor.note_machine(findings)
+def _fill_entries(maker: AnyMaker, jobs: list[Job[Any]], title: str) -> dict[Path, str]:
+    shards = [shard for job in jobs for shard in shards_of(maker, job) if not is_whole(shard.file)]
+    failures = _fill_shards(maker, shards, title) if shards else {}
+    for job in jobs:
+        if job.entry not in failures and not is_whole(job.entry, maker.bulky):  # a run was killed joining it
+            try:
+                join(maker, job)
+            except BrokenClip as error:
+                failures[job.entry] = str(error)
+        discard(shards_of(maker, job))
+    return failures
 
 
-def _work(extractor: AnyMaker, cache: Path, digest: str, job: Job[Any]) -> str | None:
-    """Fill an entry in a worker. Return why, if the clip is broken."""
+def _fill_shards(maker: AnyMaker, shards: list[Shard[Any]], title: str) -> dict[Path, str]:
+    failures, machines = {}, set()
+    by_time = maker.reads_recordings
+    total = sum(shard.seconds for shard in shards) if by_time else len(shards)
+    with progress_bar(total, title, by_time) as bar, closing(_filled(maker, shards)) as filled:
+        for shard, findings, failure in filled:
+            bar.update(shard.seconds if by_time else 1)
+            if failure:
+                failures[shard.job.entry] = failure
+            elif findings.machine and findings.machine not in machines:
+                machines.add(findings.machine)
+                say(f"{title}: {findings.machine}")
+    return failures
+
+
+def _filled(maker: AnyMaker, shards: list[Shard[Any]]) -> Generator[Filled, None, None]:
+    """Fill the shards wherever that is soonest done. A model is loaded once, and so runs in this process."""
+    private_folder(cache_folder())
+    workers, _ = share_cores(len(shards), accelerated=False)
+    work_seconds = sum(shard.seconds for shard in shards) / maker.times_real_time
+    if address := scheduler():
+        yield from _filled_by(cluster_workers(address, extraction_digest()), maker, shards)
+    elif not maker.has_backbone and workers > 1 and work_seconds > WORTH_WORKERS_SECONDS:
+        yield from _filled_by(local_workers(workers, threads=1), maker, shards)
+    else:
+        yield from fill(maker, shards, thread_count())
+
+
+def _filled_by(
+    workers: AbstractContextManager[Submit], maker: AnyMaker, shards: list[Shard[Any]]
+) -> Iterator[Filled]:
+    work = partial(_work, maker, cache_folder(), extraction_digest())
+    tasks = _bundled(shards) if maker.has_backbone else ([shard] for shard in shards)
+    with workers as submit:
+        for future in as_completed([submit(partial(work, task)) for task in tasks]):
+            yield from future.result()
+
+
+def _bundled(shards: list[Shard[Any]]) -> list[list[Shard[Any]]]:
+    """Put short shards together, so that a worker's batches can span them."""
+    bundles: list[list[Shard[Any]]] = [[]]
+    for shard in shards:
+        seconds = sum(each.seconds for each in (*bundles[-1], shard))
+        if bundles[-1] and (seconds > SHARD_SECONDS or len(bundles[-1]) == MOST_SHARDS_IN_A_TASK):
+            bundles.append([])
+        bundles[-1].append(shard)
+    return bundles
+
+
+def _work(maker: AnyMaker, cache: Path, digest: str, shards: list[Shard[Any]]) -> list[Filled]:
+    """Fill shards in a worker."""
     worker = f"The worker on {socket.gethostname()}"
-    for path in (cache, *extractor.needs(job)):
+    for path in (cache, *(path for shard in shards for path in maker.needs(shard.job))):
         if not path.exists():
             raise UserError(
                 f"{worker} cannot see {path}. The corpus, the cache, the plug-ins and the models must be "
@@ -124,19 +163,4 @@ def _work(extractor: AnyMaker, cache: Path, digest: str, job: Job[Any]) -> str |
             )
     if extraction_digest() != digest:
         raise UserError(f"{worker} has another cfnet than this stage. Give both the same one, and run again.")
-    try:
-        fill_entry(extractor, job)
-    except BrokenClip as error:
-        return str(error)
-    return None
-
-
-def _machine_of(entry: Path) -> str | None:
-    findings = _read_findings(entry)
-    precision = f"in {findings.precision} " if findings.precision else ""
-    return findings.device and f"{precision}on {findings.device}"
-
-
-def _read_findings(entry: Path) -> Findings:
-    notes = read_notes(entry)
-    return Findings(notes["warning"], notes["precision"], notes.get("device"))
+    return list(fill(maker, shards, threads=1))

@@ -14,6 +14,7 @@ from typing import Any
 
 from ..base.errors import UserError
 from ..base.machine import device_name, worker_limit
+from .process import tune_process
 
 Submit = Callable[[Callable[[], Any]], Future[Any]]
 WORKER_BYTES = 2 * 2**30
@@ -21,7 +22,7 @@ WORKERS_PER_ACCELERATOR = 4  # enough to keep it fed while the others read and d
 IDLE_SECONDS = 120
 WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
-    "TOKENIZERS_PARALLELISM": "false",
+    "OPENCV_FOR_THREADS_NUM": "1",
     # glibc would hand each large activation back to the system, and fault it in again.
     "MALLOC_MMAP_THRESHOLD_": str(2**26),
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
@@ -42,6 +43,13 @@ def share_cores(tasks: int, accelerated: bool) -> tuple[int, int]:
     return workers, max(1, cores // workers)
 
 
+def thread_count() -> int:
+    """Decide how many cores this process works on, when it starts no workers."""
+    import loky
+
+    return worker_limit() or loky.cpu_count()
+
+
 def _has_accelerator() -> bool:
     """Guess, to save importing torch. This decides only the number of workers."""
     apple = sys.platform == "darwin" and platform.machine() == "arm64"
@@ -60,7 +68,7 @@ def local_workers(workers: int, threads: int) -> Iterator[Submit]:
     pool = loky.get_reusable_executor(
         workers,
         timeout=IDLE_SECONDS,
-        initializer=_follow_parent,
+        initializer=_start_worker,
         initargs=(os.getpid(),),
         env=WORKER_ENVIRONMENT,
     )
@@ -82,6 +90,11 @@ def _with_threads(threads: int, task: Callable[[], Any]) -> Any:
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(threads)
     return task()
+
+
+def _start_worker(parent: int) -> None:
+    tune_process()
+    _follow_parent(parent)
 
 
 def _follow_parent(pid: int) -> None:

@@ -16,7 +16,7 @@ LEAST_SAMPLES = 1600
 
 class LetterModel(Frozen):
     def __init__(self, folder: Path, params: TranscribeParams, device: torch.device) -> None:
-        super().__init__(AutoModelForCTC, folder, device, reduced=False)  # bf16 moves unclear words
+        super().__init__(AutoModelForCTC, folder, device, "fp32")  # bf16 moves unclear words
         self.extractor = AutoFeatureExtractor.from_pretrained(folder, **DATA_ONLY)
         tokenizer = AutoTokenizer.from_pretrained(folder, **DATA_ONLY)
         self.blank, self.space = tokenizer.pad_token_id, tokenizer.word_delimiter_token_id

@@ -9,7 +9,8 @@ import torch
 import transformers
 
 from ...base.errors import UserError
-from ...runtime.device import has_bf16
+from .linears import has_kernels
+from .precision import choose_precision, fit_out
 
 # Their reports list each weight of the towers and heads that we leave out on purpose.
 transformers.logging.set_verbosity_error()
@@ -19,9 +20,9 @@ DATA_ONLY: dict[str, Any] = {"trust_remote_code": False}  # or transformers offe
 
 
 class Frozen:
-    def __init__(self, model_class: Any, folder: Path, device: torch.device, reduced: bool) -> None:
-        self.device = device
-        self.precision = "bf16" if reduced and has_bf16(device) else "fp32"
+    """Several threads may call one at a time."""
+
+    def __init__(self, model_class: Any, folder: Path, device: torch.device, asked: str) -> None:
         model, report = model_class.from_pretrained(
             folder, dtype=torch.float32, output_loading_info=True, **DATA_ONLY
         )
@@ -29,18 +30,16 @@ class Frozen:
         if missing:
             raise UserError(f"{folder} lacks weights such as {missing[0]}. Name a whole pretrained model.")
         self.untrained_pooler = any("pooler." in key for key in report["missing_keys"])
-        self.model = model.eval().requires_grad_(False).to(self.device)
-        if self.precision == "bf16":
-            # Cast once, not on every call. Norms and the residual stream stay in fp32.
-            for module in self.model.modules():
-                if isinstance(module, torch.nn.Linear):
-                    module.bfloat16()
+        self.device, self.model = device, model.eval().requires_grad_(False).to(device)
+        self.precision = choose_precision(asked, folder, device)
+        self.adapt()
+        fit_out(self.model, self.precision, device)
+
+    def adapt(self) -> None:
+        """Change the model, before its layers are packed."""
 
     @contextmanager
     def inference(self) -> Iterator[None]:
-        with torch.inference_mode():
-            if self.precision == "bf16":
-                with torch.autocast(self.device.type, torch.bfloat16):
-                    yield
-            else:
-                yield
+        casts = self.precision == "bf16" and not has_kernels(self.device)  # those kernels do their own
+        with torch.inference_mode(), torch.autocast(self.device.type, torch.bfloat16, enabled=casts):
+            yield

@@ -1,20 +1,20 @@
-"""Loading an encoder in a worker, once for all the clips that the worker gets."""
+"""Loading an encoder, once for all the clips and threads of a process, and sizing its batches."""
 
 import gc
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ...base.params import Pretrained
 from ...base.plugins import Part
 from ...runtime.cluster import is_cluster_worker
-from ...runtime.extractor import EntryMaker, Findings, Given, Job, Piece, Result
+from ...runtime.extractor import EntryMaker, Findings, Given, Job, Piece
 
 if TYPE_CHECKING:
     import torch
 
-KEPT_PER_WORKER = 3
+KEPT_PER_PROCESS = 5  # all that `cfnet.predict` needs, for its next call
 READ_WAVEFORMS = ("audio.encoder", "transcribe.aligners")
 _loading = threading.Lock()
 _loaded: dict["Loader", Any] = {}  # the last used comes last
@@ -43,7 +43,7 @@ class Loader:
         with _loading:
             model = _loaded.pop(self, None)
             # A cluster's worker outlives the stages, and is paused or killed if it keeps their models.
-            while len(_loaded) >= (1 if is_cluster_worker() else KEPT_PER_WORKER):
+            while len(_loaded) >= (1 if is_cluster_worker() else KEPT_PER_PROCESS):
                 del _loaded[next(iter(_loaded))]
                 gc.collect()
             if model is None:
@@ -52,11 +52,27 @@ class Loader:
             return model
 
 
-class OnBackbone(EntryMaker[Given, Piece, Result]):
+class OnBackbone(EntryMaker[Given, Piece]):
     """Makes its entries with a pretrained model."""
 
     has_backbone = True
     loader: Loader
+    cpu_batch: ClassVar[int] = 1
+    card_batch: ClassVar[int]  # past this many pieces, a graphics card gains nothing
+    piece_bytes: ClassVar[float]  # about what one takes there
+
+    @property
+    def batch_size(self) -> int:
+        from ...runtime.device import free_bytes
+
+        if self.loader.device.type == "cpu":
+            return self.cpu_batch
+        return max(1, min(self.card_batch, int(free_bytes(self.loader.device) / 2 / self.piece_bytes)))
+
+    @property
+    def encodes_in_parallel(self) -> bool:
+        """A plug-in may not bear it."""
+        return self.loader.device.type == "cpu" and self.loader.part.digest is None
 
     def needs(self, job: Job[Given]) -> list[Path]:
         return [*super().needs(job), *self.loader.paths]

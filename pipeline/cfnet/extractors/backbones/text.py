@@ -1,6 +1,6 @@
 """Words to embeddings, with a text encoder such as DistilBERT."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +11,12 @@ from ...base.params import TextParams
 from .frozen import DATA_ONLY, Frozen
 
 MAX_TOKENS = 512
-BATCH = 16
+TOKENS_ON_A_CORE, TOKENS_ON_A_CARD = 384, 2**15  # in a batch
 
 
 class TextEncoder(Frozen):
     def __init__(self, folder: Path, params: TextParams, device: torch.device) -> None:
-        super().__init__(AutoModel, folder, device, reduced=False)
+        super().__init__(AutoModel, folder, device, params.precision)
         self.tokenizer = AutoTokenizer.from_pretrained(folder, **DATA_ONLY)
         positions = getattr(self.model.config, "max_position_embeddings", MAX_TOKENS)
         # RoBERTa's positions begin after its padding index.
@@ -30,14 +30,25 @@ class TextEncoder(Frozen):
             max_length=self.window,
             truncation=True,
             return_overflowing_tokens=True,
-            padding=True,
-            return_tensors="pt",
         )
+        ids, owners = windows["input_ids"], torch.tensor(windows["overflow_to_sample_mapping"])
         sums, counts = torch.zeros(len(texts), self.model.config.hidden_size), torch.zeros(len(texts), 1)
-        columns = ("input_ids", "attention_mask", "overflow_to_sample_mapping")
-        for ids, mask, owner in zip(*(windows[name].split(BATCH) for name in columns), strict=True):
+        for batch in self._batches([len(each) for each in ids]):
+            padded = self.tokenizer.pad({"input_ids": [ids[number] for number in batch]}, return_tensors="pt")
+            mask = padded["attention_mask"].to(self.device)
             with self.inference():
-                output = self.model(ids.to(self.device), attention_mask=mask.to(self.device))
-            sums.index_add_(0, owner, (output.last_hidden_state.cpu() * mask[..., None]).sum(dim=1))
-            counts.index_add_(0, owner, mask.sum(dim=1, keepdim=True).float())
+                tokens = self.model(
+                    padded["input_ids"].to(self.device), attention_mask=mask
+                ).last_hidden_state
+            sums.index_add_(0, owners[batch], (tokens.float() * mask[..., None]).sum(dim=1).cpu())
+            counts.index_add_(0, owners[batch], mask.sum(dim=1, keepdim=True).float().cpu())
         return np.asarray(sums / counts)
+
+    def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
+        """Put windows of like length together, so that little is padding."""
+        most = TOKENS_ON_A_CORE if self.device.type == "cpu" else TOKENS_ON_A_CARD
+        longest_first = sorted(range(len(lengths)), key=lambda number: -lengths[number])
+        while longest_first:
+            count = max(1, most // lengths[longest_first[0]])
+            yield longest_first[:count]
+            del longest_first[:count]

@@ -10,6 +10,7 @@ import transformers
 from ...base.params import VisualParams
 from .frozen import DATA_ONLY, Frozen
 from .hub import config_of
+from .pooling import ProbeAttention
 
 # Two-tower checkpoints load as their vision tower alone. SigLIP2 at a fixed size is a "siglip".
 VISION_TOWERS = {"siglip": "SiglipVisionModel", "siglip2": "Siglip2VisionModel", "clip": "CLIPVisionModel"}
@@ -18,8 +19,15 @@ VISION_TOWERS = {"siglip": "SiglipVisionModel", "siglip2": "Siglip2VisionModel",
 class VisualEncoder(Frozen):
     def __init__(self, folder: Path, params: VisualParams, device: torch.device) -> None:
         tower = VISION_TOWERS.get(config_of(folder)["model_type"], "AutoModel")
-        super().__init__(getattr(transformers, tower), folder, device, reduced=params.precision == "auto")
+        super().__init__(getattr(transformers, tower), folder, device, params.precision)
         self.processor = transformers.AutoImageProcessor.from_pretrained(folder, **DATA_ONLY)
+
+    def adapt(self) -> None:
+        if self.model.config.model_type == "siglip_vision_model":
+            # The patches come transposed, and every sum with them would stay so.
+            self.model.embeddings.register_forward_hook(lambda _, __, tokens: tokens.contiguous())
+            if hasattr(self.model, "head"):
+                self.model.head.attention = ProbeAttention(self.model.head)
 
     def embed(self, crops: Sequence[np.ndarray]) -> np.ndarray:
         """Embed uint8 RGB crops: with the model's own pooling, or else as the mean token."""

@@ -12,7 +12,6 @@ from .cuts import is_cut, jolts
 from .detector import detect, overlap, refine
 from .looks import look_of, palette_of
 
-SHARD_SECONDS = 60
 SEARCH_SIDES = (320, 640)  # the second is for small faces, when the first misses somebody
 SEARCH_EVERY_SECONDS = 2.0
 SURE = 0.95  # O-Net's confidence from which no search is needed
@@ -48,22 +47,15 @@ class Shot:
         return is_cut(self.jolts, box / np.tile(self.size, 2))
 
 
-def shards(start: float, end: float, step: float) -> list[tuple[float, float]]:
-    """Cut a span into whole numbers of steps, so that each shard samples the frames that the span would."""
-    length = step * max(1, round(SHARD_SECONDS / step))
-    count = max(1, math.ceil((end - start - EARLY_SECONDS) / length))
-    return [(start + n * length, end if n == count - 1 else start + (n + 1) * length) for n in range(count)]
-
-
 def find_faces(
     decoder: Decoder, shard: tuple[float, float], step: float, region: list[float] | None, first: bool
-) -> Iterator[Shot]:
-    """Search one shard, which needs nothing from another. Only the `first` has no frames before it."""
+) -> Iterator[tuple[Shot, np.ndarray]]:
+    """Yield each shot of a shard, with its picture. Only the `first` shard has no frames before it."""
     start, end = shard
     finder = Finder(region)
     for time, image, glimpses in decoder.frames_and_glimpses(start if first else start - step, end, step):
         if time + EARLY_SECONDS >= start:
-            yield finder.find(time, image, jolts(glimpses))
+            yield finder.find(time, image, jolts(glimpses)), image
 
 
 class Finder:

@@ -1,0 +1,44 @@
+"""Today's cfnet beside 0.1.0, which is taken from this clone's history. Each has its own defaults."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from tests.corpora import write_table
+
+from .inputs import make_transcripts, make_video
+from .measure import ROOT, Cost, header, measure, ratio, row, stages
+
+RELEASE = "77d58b0"
+TO_TEXT_FEATURES = ("manifest", "backbones", "transcribe", "embed_text", "markers")
+TO_A_MODEL = (*TO_TEXT_FEATURES, "faces", "embed_visual", "embed_audio", "quality", "normalise", "train")
+
+
+def compare(folder: Path, recordings: Path, text: Path) -> None:
+    archive = make_video(folder / "clip.mp4", recordings, 0, 720, 30).with_name("release.tar")
+    subprocess.run(["git", "archive", "-o", archive, RELEASE], cwd=ROOT, check=True)
+    shutil.unpack_archive(archive, folder / "code")
+    versions = {"pipeline": folder / "code", "cfnet": ROOT}  # by the name of the package
+    header("Work", "0.1.0", "Today", "Ratio")
+    rows = [{"speaker": n // 5, "transcript": each} for n, each in enumerate(make_transcripts(text, 1000))]
+    costs = []
+    for package, code in versions.items():
+        study = _study(folder / f"texts of {package}", code)
+        write_table(study / "data/sample", rows)
+        costs.append(stages(study, *TO_TEXT_FEATURES, code=code))
+    row("1,000 transcripts to features", *costs, ratio(*costs))
+    costs = [_first_prediction(folder, package, code) for package, code in versions.items()]
+    row("A first `cfnet predict` of a 30 s 720p clip, with Whisper", *costs, ratio(*costs))
+
+
+def _study(folder: Path, code: Path) -> Path:
+    folder.mkdir()
+    shutil.copy(code / "params.yaml", folder)
+    return folder
+
+
+def _first_prediction(folder: Path, package: str, code: Path) -> Cost:
+    study = _study(folder / f"sample of {package}", code)
+    shutil.copytree(code / "data/sample", study / "data/sample")
+    stages(study, *TO_A_MODEL, code=code)
+    return measure(study, package, "predict", folder / "clip.mp4", code=code)
