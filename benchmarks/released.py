@@ -24,7 +24,7 @@ def compare(folder: Path, recordings: Path, text: Path) -> None:
     costs = []
     for package, code in versions.items():
         study = _study(folder / f"texts of {package}", code)
-        write_table(study / "data/sample", rows)
+        write_table(study / "corpus", rows)
         costs.append(stages(study, *TO_TEXT_FEATURES, code=code))
     row("1,000 transcripts to features", *costs, ratio(*costs))
     costs = [_first_prediction(folder, package, code) for package, code in versions.items()]
@@ -33,12 +33,12 @@ def compare(folder: Path, recordings: Path, text: Path) -> None:
 
 def _study(folder: Path, code: Path) -> Path:
     folder.mkdir()
-    shutil.copy(code / "params.yaml", folder)
+    (folder / "params.yaml").write_text((code / "params.yaml").read_text().replace("data/sample", "corpus"))
     return folder
 
 
 def _first_prediction(folder: Path, package: str, code: Path) -> Cost:
     study = _study(folder / f"sample of {package}", code)
-    shutil.copytree(code / "data/sample", study / "data/sample")
+    shutil.copytree(code / "data/sample", study / "corpus")
     stages(study, *TO_A_MODEL, code=code)
     return measure(study, package, "predict", folder / "clip.mp4", code=code)

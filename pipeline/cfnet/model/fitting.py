@@ -13,7 +13,7 @@ from ..base.tables import Tables
 from ..base.version import __version__
 from ..corpus.checks import check_trainable
 from ..runtime.device import described, network_device
-from ..runtime.workers import local_workers, share_cores
+from ..runtime.workers import WORTH_WORKERS_SECONDS, local_workers, share_cores
 from .architecture import Architecture
 from .dataset import Dataset, Example, Parts, open_dataset
 from .fold_fitting import FoldFitting
@@ -116,13 +116,14 @@ def _widths(data: Dataset, params: ModelParams, train: TrainParams) -> dict[str,
 
 def _train_members(seeds: dict[FoldFitting, range]) -> None:
     """Train each network on a core of its own, which is much faster than splitting each."""
-    predictors, tasks = [], []
+    predictors, tasks, seconds = [], [], 0.0
     for fitting, own in seeds.items():
         for predictor, trainer in fitting.trainers:
             predictors += [predictor] * len(own)
             tasks += [partial(trainer.train, seed) for seed in own]
+            seconds += trainer.rough_seconds * len(own)
     workers, threads = share_cores(len(tasks), accelerated=network_device().type != "cpu")
-    if workers == 1:
+    if workers == 1 or seconds < WORTH_WORKERS_SECONDS:
         members = [task() for task in tasks]
     else:
         with local_workers(workers, threads) as submit:

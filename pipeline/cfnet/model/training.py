@@ -20,6 +20,8 @@ from .network import Head
 from .objective import Targets, balanced_weight, certainty_weight, drop_modalities, mix, total_loss
 from .saved import Member
 
+STEPS_PER_SECOND, STEPS_BESIDES = 20_000, 6  # the rest of the network costs as much as so many
+
 
 class Lesson(NamedTuple):
     """What a network learns from. Its logits are added to the anchor's, which are zeros for plain CF-Net."""
@@ -41,6 +43,12 @@ class Trainer:
         self.share = float(labels_of(lesson.fitted).mean())
         self.balancing = params.balance and is_rare(self.share)
         self.stopping_labels = labels_of(list(lesson.stopping))
+
+    @property
+    def rough_seconds(self) -> float:
+        """Guess how long one core takes for all the epochs, which tells whether workers pay."""
+        steps = sum(example.length + STEPS_BESIDES for example in self.lesson.fitted)
+        return self.params.epochs * steps / STEPS_PER_SECOND
 
     def train(self, seed: int) -> Member:
         self._start(seed)

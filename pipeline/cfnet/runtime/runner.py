@@ -24,9 +24,8 @@ from .extractor import SHARD_SECONDS, AnyExtractor, AnyMaker, Job, Shard, read_f
 from .filling import Filled, fill
 from .progress import progress, progress_bar
 from .shards import discard, join, shards_of
-from .workers import Submit, local_workers, share_cores, thread_count
+from .workers import WORTH_WORKERS_SECONDS, Submit, local_workers, share_cores, thread_count
 
-WORTH_WORKERS_SECONDS = 6  # of one core's work. Workers take about two to start
 MOST_SHARDS_IN_A_TASK = 256
 
 
@@ -94,12 +93,14 @@ def _fill_entries(maker: AnyMaker, jobs: list[Job[Any]], title: str) -> dict[Pat
     shards = [shard for job in jobs for shard in shards_of(maker, job) if not is_whole(shard.file)]
     failures = _fill_shards(maker, shards, title) if shards else {}
     for job in jobs:
-        if job.entry not in failures and not is_whole(job.entry, maker.bulky):  # a run was killed joining it
+        if len(own := shards_of(maker, job)) == 1:
+            continue
+        if job.entry not in failures and not is_whole(job.entry):  # a run was killed as it joined them
             try:
                 join(maker, job)
             except BrokenClip as error:
                 failures[job.entry] = str(error)
-        discard(shards_of(maker, job))
+        discard(own)
     return failures
 
 

@@ -18,8 +18,9 @@ from .process import tune_process
 
 Submit = Callable[[Callable[[], Any]], Future[Any]]
 WORKER_BYTES = 2 * 2**30
-WORKERS_PER_ACCELERATOR = 4  # enough to keep it fed while the others read and decode
+WORKERS_PER_ACCELERATOR = 4  # enough to keep it fed while the others make their batches
 IDLE_SECONDS = 120
+WORTH_WORKERS_SECONDS = 6  # of one core's work. Workers take two or three to start
 WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OPENCV_FOR_THREADS_NUM": "1",
