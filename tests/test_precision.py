@@ -11,11 +11,20 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cfnet.extractors.backbones import precision
+from cfnet.base.provenance import Backbone
+from cfnet.extractors.backbones import frozen, precision
+from cfnet.extractors.backbones.hub import files_of
 from cfnet.extractors.backbones.linears import has_kernels
+from cfnet.extractors.backbones.pinning import pin
 from cfnet.extractors.backbones.rounding import LEVELS, ZERO, rounded
+from cfnet.extractors.backbones.text import TextEncoder
+from cfnet.extractors.backbones.visual import VisualEncoder
+from cfnet.extractors.backbones.whisper import Whisper
+from cfnet.runtime.device import has_bf16
 
+from .corpora import params_with
 from .imports import ROOT
+from .recordings import sound_of
 
 CPU = torch.device("cpu")
 on_x86 = pytest.mark.skipif(not has_kernels(CPU), reason="int8 needs an x86 CPU")
@@ -96,3 +105,23 @@ def test_attention_in_bf16_is_torchs_even_where_the_keys_share_a_large_part(mask
     expected = torch.nn.functional.scaled_dot_product_attention(query, key + 100, value, mask).transpose(1, 2)
     found, _ = precision._attention_in_bf16(None, query, key + 100, value, mask, is_causal=False)
     np.testing.assert_allclose(found, expected, atol=0.02)
+
+
+def test_bf16_by_autocast_as_on_a_card_gives_what_fp32_gives(tiny, real, monkeypatch):
+    for module in (frozen, precision):
+        monkeypatch.setattr(module, "has_kernels", lambda _: False)
+    monkeypatch.setattr(precision, "has_bf16", lambda _: True)
+    crops = list(np.random.default_rng(0).integers(0, 255, (3, 64, 64, 3), np.uint8))
+    found = []
+    for asked in ("fp32", "bf16"):
+        params = params_with(visual__precision=asked, text__precision=asked)
+        visual = VisualEncoder(tiny / "siglip", params.visual, CPU).embed(crops)
+        text = TextEncoder(tiny / "distilbert", params.text, CPU).embed(["no", "well, yes"])
+        found.append(np.concatenate([visual.ravel(), text.ravel()]))
+    assert 1e-4 < np.abs(found[0] - found[1]).max() < 0.1
+    if has_bf16(CPU):  # emulated, this would take minutes
+        folder = files_of(pin(Backbone("transcribe", "openai/whisper-tiny", "main")))
+        whisper = Whisper(folder, params_with(transcribe__precision="bf16").transcribe, CPU)
+        sound = sound_of(real / "ravdess/03-01-03-01-01-01-01.flac")
+        ((words, _),) = whisper.transcribe(whisper.listen([sound]), ["en"])
+        assert [word["text"].lower() for word in words[:3]] == ["kids", "are", "talking"]

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import torch
 
 KEPT_PER_PROCESS = 5  # all that `cfnet.predict` needs, for its next call
+BATCH_FOR_ALL_CORES = 8
 READ_WAVEFORMS = ("audio.encoder", "transcribe.aligners")
 _loading = threading.Lock()
 _loaded: dict["Loader", Any] = {}  # the last used comes last
@@ -66,12 +67,12 @@ class OnBackbone(EntryMaker[Given, Piece]):
         from ...runtime.device import free_bytes
 
         if self.loader.device.type == "cpu":
-            return self.cpu_batch
+            return self.cpu_batch if self.encodes_in_parallel else max(self.cpu_batch, BATCH_FOR_ALL_CORES)
         return max(1, min(self.card_batch, int(free_bytes(self.loader.device) / 2 / self.piece_bytes)))
 
     @property
     def encodes_in_parallel(self) -> bool:
-        """A plug-in may not bear it."""
+        """A card has one queue, and a plug-in may not bear several threads."""
         return self.loader.device.type == "cpu" and self.loader.part.digest is None
 
     def needs(self, job: Job[Given]) -> list[Path]:
