@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from cfnet.base.provenance import Backbone
 from cfnet.extractors.backbones import frozen, precision
+from cfnet.extractors.backbones.few_rows import bf16_products
 from cfnet.extractors.backbones.hub import files_of
 from cfnet.extractors.backbones.linears import has_kernels
 from cfnet.extractors.backbones.pinning import pin
@@ -54,6 +55,7 @@ def error_beside_huge_channels():
     linear.weight[:, :3] /= 50
     layer = precision.fast_linear(linear, True, torch.float32)
     assert torch.equal(layer(tokens)[1, :7], layer(tokens[1, :7]))
+    torch.testing.assert_close(layer(tokens)[1, :2], layer(tokens[1, :2]))
     return float((layer(tokens) - linear(tokens)).std() / linear(tokens).std())
 
 
@@ -67,6 +69,13 @@ def test_int8_does_not_overflow_without_vnni():
     script = "from tests.test_precision import *; print(error_beside_huge_channels())"
     environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     assert float(subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, env=environment)) < 0.02
+
+
+@given(shape=st.tuples(*[st.integers(1, 3)] * 2, *[st.integers(1, 70)] * 2))
+def test_a_rows_products_with_bf16_are_those_in_fp32(shape):
+    torch.manual_seed(0)
+    rows, matrices = torch.randn(*shape[:2], 1, shape[3]), torch.randn(shape).bfloat16()
+    torch.testing.assert_close(bf16_products(rows, matrices), rows @ matrices.float().mT, atol=1e-4, rtol=0)
 
 
 SIGLIP, WAV2VEC, OTHER = (

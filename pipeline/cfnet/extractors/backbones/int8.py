@@ -1,13 +1,16 @@
 """A linear layer whose products are in int8, with no calibration data. It needs an x86 CPU."""
 
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from .few_rows import int8_products
 from .linears import USUAL_ROWS
 from .rounding import LEVELS, ZERO, rounded
+
+FEW_ROWS = 2
 
 
 class Int8Linear(nn.Module):
@@ -24,19 +27,34 @@ class Int8Linear(nn.Module):
         self.bias = torch.zeros(linear.out_features) if linear.bias is None else linear.bias
         weight = linear.weight.contiguous().numpy()
         self.importance = np.einsum("oi,oi->i", weight, weight).clip(1e-24) ** 0.25
-        unsigned, steps = rounded(weight, 1 / self.importance, _sums_pairs())
+        unsigned, steps = self._rounded_weight()
         self.packed, self.steps = _packed(unsigned), torch.from_numpy(steps.ravel())
 
     def forward(self, tokens: Tensor) -> Tensor:
         rows = tokens.reshape(-1, tokens.shape[-1]).contiguous()
         unsigned, steps = rounded(rows.numpy(), self.importance, False)
-        products = _products(unsigned, self.packed, self.steps)
+        if len(rows) <= FEW_ROWS and _sums_pairs():  # oneDNN then lays the weights out afresh on each call
+            levels = unsigned.astype(np.int16) - ZERO
+            products = torch.from_numpy(int8_products(levels, self._unpacked, self.steps.numpy()))
+        else:
+            products = _products(unsigned, self.packed, self.steps)
         torch.addcmul(self.bias, products, torch.from_numpy(steps), out=products)
         return products.view(*tokens.shape[:-1], -1)
 
+    def _rounded_weight(self) -> tuple[np.ndarray, np.ndarray]:
+        return rounded(self.weight.contiguous().numpy(), 1 / self.importance, _sums_pairs())
+
+    @cached_property
+    def _unpacked(self) -> np.ndarray:
+        return _signed(self._rounded_weight()[0])
+
+
+def _signed(unsigned: np.ndarray) -> np.ndarray:
+    return np.asarray(unsigned ^ ZERO).view(np.int8)
+
 
 def _packed(unsigned: np.ndarray) -> Tensor:
-    signed = torch.from_numpy((unsigned ^ ZERO).view(np.int8))
+    signed = torch.from_numpy(_signed(unsigned))
     return torch.ops.onednn.qlinear_prepack(signed, [USUAL_ROWS, unsigned.shape[1]])
 
 

@@ -13,7 +13,7 @@ from transformers.masking_utils import sdpa_mask
 from ...runtime.device import has_bf16
 from .linears import ChannelsLastConv, PackedLinear, has_kernels
 
-# What keeps a fidelity of 0.98 on every real clip, fastest first. `python -m benchmarks` measures it.
+# What keeps a fidelity of 0.98 on every real clip, or Whisper's words, fastest first. See docs/speed.md.
 MEASURED = {
     "google/siglip2-base-patch16-224": ("int8", "bf16"),
     "facebook/wav2vec2-base-960h": ("int8",),  # bf16 rounds its attention's large scores too coarsely

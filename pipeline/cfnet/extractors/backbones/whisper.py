@@ -14,7 +14,6 @@ from transformers import AutoFeatureExtractor, AutoTokenizer, WhisperForConditio
 from ...base.params import TranscribeParams
 from ...base.words import Chunk, has_letters, split_words
 from ...media.decode import SAMPLE_RATE
-from ...runtime.device import has_bf16
 from .checks import whisper_languages
 from .frozen import DATA_ONLY, Frozen
 from .precision import fast_linear
@@ -73,7 +72,7 @@ class Whisper(Frozen):
     def listen(self, sounds: list[np.ndarray]) -> Sounds:
         """Encode sounds of up to 30 s."""
         features = self.extractor(sounds, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
-        dtype = torch.bfloat16 if self.precision != "fp32" and has_bf16(self.device) else torch.float32
+        dtype = torch.float32 if self.precision == "fp32" else torch.bfloat16
         batches = features.to(self.device).split(1 if self.device.type == "cpu" else len(sounds))
         with self.inference():
             encoded = torch.cat([self.model.get_encoder()(batch).last_hidden_state for batch in batches])

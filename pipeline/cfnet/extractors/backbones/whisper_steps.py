@@ -13,10 +13,10 @@ from torch.nn.functional import scaled_dot_product_attention
 
 @dataclass(frozen=True)
 class Sounds:
-    """What each layer of the decoder attends to, as [sound, head, frame, width]."""
+    """What each layer of the decoder attends to."""
 
-    keys: list[Tensor]
-    values: list[Tensor]
+    keys: list[Tensor]  # [sound, head, frame, width]
+    values: list[Tensor]  # [sound, head, width, frame]
     seconds: list[float]
 
     @classmethod
@@ -25,7 +25,7 @@ class Sounds:
         keys, values = [], []
         for attention in (layer.encoder_attn for layer in decoder.layers):
             keys.append(_by_head(attention.k_proj(encoded), attention).to(dtype).contiguous())
-            values.append(_by_head(attention.v_proj(encoded), attention).to(dtype).contiguous())
+            values.append(_by_head(attention.v_proj(encoded), attention).to(dtype).mT.contiguous())
         return cls(keys, values, seconds)
 
 
@@ -73,8 +73,16 @@ class Steps:
     def _attend_to_sound(self, attention: Any, state: Tensor, layer: int) -> tuple[Tensor, Tensor]:
         keys, values = self.sounds.keys[layer], self.sounds.values[layer]
         queries = _by_head(attention.q_proj(state) * attention.scaling, attention)
-        weights = (queries.to(keys.dtype) @ keys.mT).softmax(dim=-1)
-        return attention.out_proj((weights @ values).float().reshape(state.shape)), weights
+        weights = _products(queries, keys).softmax(dim=-1)
+        return attention.out_proj(_products(weights, values).float().reshape(state.shape)), weights
+
+
+def _products(rows: Tensor, matrices: Tensor) -> Tensor:
+    if matrices.is_cpu and matrices.dtype == torch.bfloat16:
+        from .few_rows import bf16_products
+
+        return bf16_products(rows.float(), matrices)
+    return rows @ matrices.mT
 
 
 def _by_head(states: Tensor, attention: Any) -> Tensor:
