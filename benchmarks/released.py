@@ -4,7 +4,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tests.corpora import write_table
+from cfnet.runtime.device import CPU, has_bf16
+from tests.corpora import read_csv, write_table
 
 from .inputs import make_transcripts, make_video
 from .measure import ROOT, Cost, header, measure, ratio, row, stages
@@ -18,6 +19,9 @@ def compare(folder: Path, recordings: Path, text: Path) -> None:
     archive = make_video(folder / "clip.mp4", recordings, 0, 720, 30).with_name("release.tar")
     subprocess.run(["git", "archive", "-o", archive, RELEASE], cwd=ROOT, check=True)
     shutil.unpack_archive(archive, folder / "code")
+    if not has_bf16(CPU):  # 0.1.0 overlooks that the environment can forbid bf16, and would emulate it
+        device = folder / "code/pipeline/runtime/device.py"
+        device.write_text(device.read_text().replace("avx512_bf16", "none"))
     versions = {"pipeline": folder / "code", "cfnet": ROOT}  # by the name of the package
     header("Work", "0.1.0", "Today", "Ratio")
     rows = [{"speaker": n // 5, "transcript": each} for n, each in enumerate(make_transcripts(text, 1000))]
@@ -40,5 +44,8 @@ def _study(folder: Path, code: Path) -> Path:
 def _first_prediction(folder: Path, package: str, code: Path) -> Cost:
     study = _study(folder / f"sample of {package}", code)
     shutil.copytree(code / "data/sample", study / "corpus")
+    rows = read_csv(study / "corpus/clips.csv")
+    few = [[each for each in rows if each["split"] == split][:6] for split in ("train", "val")]
+    write_table(study / "corpus", few[0] + few[1])  # any model will do
     stages(study, *TO_A_MODEL, code=code)
     return measure(study, package, "predict", folder / "clip.mp4", code=code)
