@@ -175,7 +175,7 @@ def test_small_work_starts_no_worker_loads_each_model_once_and_leaves_torch_as_i
         assert torch.get_num_threads() == 2
     finally:
         torch.set_num_threads(1)
-    assert (workers.called, built) == (False, ["text.encoder", "visual.encoder", "audio.encoder"])
+    assert (workers.called, sorted(built)) == (False, ["audio.encoder", "text.encoder", "visual.encoder"])
 
 
 def test_cached_crops_are_read_only_to_be_embedded_and_are_then_mended(tiny):
@@ -188,3 +188,14 @@ def test_cached_crops_are_read_only_to_be_embedded_and_are_then_mended(tiny):
     assert crops.read_bytes() == damaged
     extracted(rows, only=[Faces, Visual], **quick(tiny))
     assert crops.read_bytes() == whole
+
+
+def test_a_short_clips_words_beside_its_faces_give_what_one_after_the_other_gives(tiny, monkeypatch):
+    talking_clip(Path("a.mp4"), 1)
+    found = []
+    for workers in "12":
+        monkeypatch.setenv("CFNET_WORKERS", workers)
+        monkeypatch.setenv("CFNET_CACHE", f"cache{workers}")
+        tables = extracted([{"path": "a.mp4"}], **quick(tiny))
+        found.append([features(tables, name)["a.mp4"][1].tolist() for name in ("visual", "audio", "text")])
+    assert found[0] == found[1]

@@ -1,5 +1,6 @@
 """What the visual, audio and text extractors share: an encoder, and a table of its embeddings."""
 
+import threading
 from abc import abstractmethod
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from .backbones.loading import Loader, OnBackbone
 
 ROUNDING = 1e-3
 _steady: set[Loader] = set()  # the encoders that this process has tried
+_trying = threading.Lock()
 
 
 class Embedding(OnBackbone[Given, Piece], Extractor[Given, Piece]):
@@ -38,8 +40,9 @@ class Embedding(OnBackbone[Given, Piece], Extractor[Given, Piece]):
         encoder, part = self.loader.load(), self.loader.part
         if not hasattr(encoder, "embed"):
             raise UserError(f"{part.key}: {part.target} has no method `embed`. Give it one.")
-        if self.loader not in _steady:
-            self._require_steady(encoder)
+        with _trying:
+            if self.loader not in _steady:
+                self._require_steady(encoder)
         return encoder
 
     @abstractmethod

@@ -15,7 +15,7 @@ def has_kernels(device: torch.device) -> bool:
 
 
 class PackedLinear(nn.Module):
-    """Its products are in fp32 or bf16. On AMD's cores, even fp32 is twice as fast as torch's default."""
+    """Its products are in fp32 or bf16. With AMD's AVX-512, even fp32 is twice as fast as torch's."""
 
     def __init__(self, linear: nn.Linear, dtype: torch.dtype) -> None:
         super().__init__()

@@ -61,6 +61,8 @@ def fast_linear(linear: nn.Linear, in_int8: bool, otherwise: torch.dtype) -> nn.
 
         if linear.in_features % GROUP == 0:
             return Int8Linear(linear)
+    if otherwise == torch.float32 and torch.backends.cpu.get_cpu_capability() == "AVX2":
+        return linear  # torch's own is then a fifth faster
     return PackedLinear(linear, otherwise)
 
 
