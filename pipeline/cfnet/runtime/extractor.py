@@ -154,6 +154,9 @@ class EntryMaker(ABC, Generic[Given, Piece]):
         """Tell whether each core should `encode` a batch of its own."""
         return False
 
+    def warm_up(self) -> None:
+        """Load what `encode` will need."""
+
     def note_machine(self, findings: Findings) -> None:
         """Record the device and the precision that this machine encodes with, if it has a choice."""
 

@@ -2,7 +2,7 @@
 
 import socket
 from collections.abc import Generator, Iterator
-from concurrent.futures import as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from functools import cache, partial
@@ -78,7 +78,10 @@ def _fill_sources(maker: AnyMaker, jobs: list[Job[Any]], title: str) -> dict[Pat
     if maker.source is None:
         return {}
     sources = [maker.source_job(job) for job in jobs]
-    failures = run_jobs(maker.source, sources, f"{title} ({maker.source.finds})", as_source=True)
+    with ThreadPoolExecutor(1) as meanwhile:
+        if thread_count() > 1 and not scheduler():
+            meanwhile.submit(maker.warm_up)  # an error in that comes again when the model is needed
+        failures = run_jobs(maker.source, sources, f"{title} ({maker.source.finds})", as_source=True)
     return {job.entry: failures[job.clip.clip_id] for job in jobs if job.clip.clip_id in failures}
 
 

@@ -78,6 +78,9 @@ class OnBackbone(EntryMaker[Given, Piece]):
     def needs(self, job: Job[Given]) -> list[Path]:
         return [*super().needs(job), *self.loader.paths]
 
+    def warm_up(self) -> None:
+        self.loader.load()
+
     def note_machine(self, findings: Findings) -> None:
         from ...runtime.device import described
 
