@@ -1,7 +1,6 @@
 """Bringing an older study's files up to the installed cfnet, without losing anything of the user's."""
 
 import shutil
-import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
@@ -13,6 +12,7 @@ from ...base.paths import MODEL, PARAMS
 from ...base.version import __version__
 from ...extractors.order import EXTRACTORS
 from .matching import is_clone, is_newer, require_match
+from .merging import merge
 from .params_upgrade import upgrade_params
 from .record import RECORD, Record, blob_id, read_record
 from .template import record_of, study_files
@@ -123,7 +123,7 @@ def _plan_file(upgrade: Upgrade, path: str, new: bytes) -> None:
         upgrade.written[path] = new
     elif not ours_changed or path == "README.md":
         upgrade.edited[path] = "stays as it is"
-    elif (merged := _merged(upgrade.study, own, first_id, new)) is not None:
+    elif (merged := _merged(upgrade.study, path, own, first_id, new)) is not None:
         upgrade.written[path], upgrade.edited[path] = merged, "your edits are merged into the new one"
     else:
         upgrade.written[path], upgrade.edited[path] = new, "is replaced, so make your edits again"
@@ -142,15 +142,10 @@ def _plan_obsolete_file(upgrade: Upgrade, path: str) -> None:
         upgrade.edited[path] = "stays as it is, though cfnet no longer uses it"
 
 
-def _merged(study: Path, own: bytes, first_id: str | None, new: bytes) -> bytes | None:
+def _merged(study: Path, path: str, own: bytes, first_id: str | None, new: bytes) -> bytes | None:
     """Merge the user's edits and ours, from the file's first form in git. Give None if they clash."""
     first = git_bytes(study, "cat-file", "blob", first_id, check=False) if first_id else None
-    if first is None:
-        return None
-    with tempfile.TemporaryDirectory() as scratch:
-        for name, content in {"own": own, "first": first, "new": new}.items():
-            Path(scratch, name).write_bytes(content)
-        return git_bytes(Path(scratch), "merge-file", "--stdout", "own", "first", "new", check=False)
+    return None if first is None else merge(path, own, first, new)
 
 
 def _remove(study: Path, path: str) -> None:
