@@ -1,16 +1,17 @@
 # Outs derive from participants, so none is pushed.
 # A stage's deps are its script, the file that stands for its code in the library, and its data.
 stages:
-  manifest:
-    cmd: python -m stages.manifest
+  recordings:
+    cmd: python -m stages.recordings
     always_changed: true  # the corpus is no dep, or `dvc exp run` would commit it to git
-    params: [data]
+    params: [data, turns, codes]
     deps:
-      - stages/manifest.py
+      - stages/recordings.py
     outs:
-      - data/manifest/media.parquet: {push: false}
-      - data/manifest/transcripts.parquet: {push: false}
-      - data/manifest/labels.parquet: {push: false}
+      - data/recordings/media.parquet: {push: false}
+      - data/recordings/transcripts.parquet: {push: false}
+      - data/recordings/labels.parquet: {push: false}
+      - data/recordings/sessions.parquet: {push: false}
 
   backbones:
     cmd: python -m stages.backbones
@@ -19,8 +20,8 @@ stages:
     deps:
       - stages/backbones.py
       - plugins  # so that `dvc exp run` commits them with the experiment
-      - data/manifest/media.parquet
-      - data/manifest/transcripts.parquet
+      - data/recordings/media.parquet
+      - data/recordings/transcripts.parquet
     outs:
       - data/backbones/visual.json: {push: false}
       - data/backbones/audio.json: {push: false}
@@ -28,6 +29,34 @@ stages:
       - data/backbones/transcribe.json: {push: false}
       - data/backbones/word_lists.json: {push: false}
       - data/versions: {push: false}
+
+  turns:
+    cmd: python -m stages.turns
+    params: [turns.people, transcribe]
+    deps:
+      - stages/turns.py
+      - data/versions/turns.json
+      - data/recordings/transcripts.parquet
+      - data/backbones/transcribe.json
+    outs:
+      - data/turns.parquet: {push: false}
+
+  manifest:
+    cmd: python -m stages.manifest
+    params: [data, turns, codes]
+    deps:
+      - stages/manifest.py
+      - data/versions/manifest.json
+      - data/recordings/media.parquet
+      - data/recordings/transcripts.parquet
+      - data/recordings/labels.parquet
+      - data/recordings/sessions.parquet
+      - data/turns.parquet
+    outs:
+      - data/manifest/media.parquet: {push: false}
+      - data/manifest/transcripts.parquet: {push: false}
+      - data/manifest/labels.parquet: {push: false}
+      - data/manifest/sessions.parquet: {push: false}
 
   transcribe:
     cmd: python -m stages.transcribe
@@ -52,6 +81,7 @@ stages:
       - data/backbones/text.json
     outs:
       - data/features/text.parquet: {push: false}
+      - data/features/context.parquet: {push: false}
 
   markers:
     cmd: python -m stages.markers
@@ -140,6 +170,7 @@ stages:
       - data/features/visual.parquet
       - data/features/audio.parquet
       - data/features/text.parquet
+      - data/features/context.parquet
       - data/transcripts.parquet
       - data/markers.parquet
       - data/quality.parquet
@@ -158,9 +189,11 @@ stages:
       - models/cfnet/weights.safetensors
       - data/manifest/media.parquet
       - data/manifest/labels.parquet
+      - data/manifest/sessions.parquet
       - data/features/visual.parquet
       - data/features/audio.parquet
       - data/features/text.parquet
+      - data/features/context.parquet
       - data/transcripts.parquet
       - data/markers.parquet
       - data/quality.parquet
@@ -168,6 +201,8 @@ stages:
     outs:
       - reports/predictions.parquet: {push: false}
       - reports/predictions.csv: {push: false}
+      - reports/participants.csv: {push: false}
+      - reports/sessions.csv: {push: false}
       - reports/report.html: {push: false}
       - models/cfnet/README.md: {push: false}
     metrics:

@@ -6,6 +6,19 @@ data:
   split_seed: 0
   max_failed: 0.05
 
+turns:
+  people: 2
+  join_seconds: 3.0
+  backchannel_seconds: 1.5
+  min_seconds: 0.7
+  max_seconds: 40
+  context_words: 60
+
+codes:
+  tiers: A/H*|AH|AH_*|AH-*|AH *|ambivalen*|hesitan*
+  positive: null
+  min_seconds: 0.5
+
 faces:
   fps: 6
   max_frames: 256

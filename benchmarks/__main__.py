@@ -6,13 +6,14 @@ from pathlib import Path
 
 from tests.corpora import params_with
 
-from . import accuracy, commands, gru, precision, released, reliability, scaling, side_by_side
+from . import accuracy, commands, gru, interviews, precision, released, reliability, scaling, side_by_side
 from .inputs import random_backbones
 from .measure import ROOT, hardware
 
 PARTS = (
     *("extraction", "training", "transcription", "released", "lengths", "sizes", "commands"),
     *("precision", "accuracy", "reliability", "gru"),
+    *("interview-counts", "interview-faces", "interview-costs"),
 )
 
 
@@ -37,8 +38,8 @@ def main() -> None:
     parser.add_argument("--random-weights", action="store_true", help="download nothing")
     parser.add_argument("--ravdess", type=Path, help="a folder of its clips, with a table, for `reliability`")
     options = parser.parse_args()
-    if "reliability" in options.parts and not options.ravdess:
-        parser.error("the part `reliability` needs --ravdess")
+    if {"reliability", "interview-counts"} & set(options.parts) and not options.ravdess:
+        parser.error("the parts `reliability` and `interview-counts` need --ravdess")
     print(hardware())
     with tempfile.TemporaryDirectory() as scratch:
         folder, recordings = Path(scratch).resolve(), options.recordings.resolve()
@@ -70,6 +71,14 @@ def main() -> None:
             reliability.measure(folder / "reliability", options.ravdess.resolve())
         if "gru" in options.parts:
             gru.compare(folder / "gru", options.epochs)
+        if "interview-counts" in options.parts:
+            sounds = options.ravdess.resolve(), options.speech.resolve()
+            interviews.counts(folder / "counts", *sounds, options.audio_model)
+        if "interview-faces" in options.parts:
+            interviews.faces(folder / "faces", params, recordings)
+        if "interview-costs" in options.parts:
+            interviews.costs(folder / "costs", params, recordings)
+            interviews.many(folder / "many", params, options.text)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from sklearn.preprocessing import StandardScaler
 
 from cfnet.base.tables import Row, Tables
 from cfnet.corpus.clip import Clip
+from cfnet.corpus.sessions import Cut
 from cfnet.evaluation.results import Results, evaluate
 from cfnet.inference.recordings import predict_clips
 from cfnet.media.decode import SAMPLE_RATE
@@ -194,7 +195,7 @@ def predicted(model: SavedModel, recordings: list[Row]) -> list[Row]:
     for each in recordings:
         name, folder = each["path"].name, each["path"].parent
         clips.append(Clip(name, name, name, folder, name, transcript=each["transcript"]))
-    return [each.row for each in predict_clips(clips, model)]
+    return [each.row for each in predict_clips(clips, Cut(params_with().turns), model)[0]]
 
 
 def change(short: list[Row], long: list[Row]) -> float:

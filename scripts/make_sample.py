@@ -91,16 +91,18 @@ class Speaker:
         return cv2.GaussianBlur(image, (0, 0), 1.2)
 
 
-def record(path: Path, speaker: Speaker, sound: np.ndarray, cue: float) -> None:
+def mouth_at(sound: np.ndarray, frame: int) -> float:
+    return min(1.0, 10 * float(np.abs(sound[frame * RATE // FPS :][: RATE // FPS]).mean()))
+
+
+def record(path: Path, pictures: list[np.ndarray], sound: np.ndarray) -> None:
     with av.open(str(path), "w") as container:
         container.metadata["comment"] = SAMPLE_TAG
         video = container.add_stream("libx264", FPS, {"crf": "26"})
         audio = container.add_stream("aac", RATE, layout="mono")
         assert isinstance(video, av.VideoStream)
-        video.width, video.height, audio.bit_rate = WIDTH, HEIGHT, 40_000
-        for number in range(len(sound) * FPS // RATE):
-            loudness = np.abs(sound[number * RATE // FPS :][: RATE // FPS]).mean()
-            image = speaker.face(number / FPS, min(1.0, 10 * loudness), number / FPS >= cue)
+        video.height, video.width, audio.bit_rate = *pictures[0].shape[:2], 40_000
+        for image in pictures:
             container.mux(video.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
         samples = av.AudioFrame.from_ndarray(sound[None].astype(np.float32), format="fltp", layout="mono")
         samples.sample_rate, samples.pts = RATE, 0
@@ -122,7 +124,9 @@ def main() -> None:
             )
             sound, cue = np.concatenate([first, second]), len(first) / RATE
             name = f"synthetic_{number:02}_{prompt}.mp4"
-            record(FOLDER / name, speaker, sound + rng.normal(0, 1e-3, len(sound)), cue if label else np.inf)
+            noisy, frames = sound + rng.normal(0, 1e-3, len(sound)), range(len(sound) * FPS // RATE)
+            pictures = [speaker.face(n / FPS, mouth_at(noisy, n), label and n / FPS >= cue) for n in frames]
+            record(FOLDER / name, pictures, noisy)
             rows.append(
                 {
                     "path": name,

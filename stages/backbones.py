@@ -9,7 +9,7 @@ from cfnet.extractors.backbones.pinning import pin_backbones
 
 def main(params: Params, tables: Tables) -> None:
     write_stage_versions(tables, params)
-    pin_backbones(tables, params)
+    pin_backbones(tables.recordings, params)
 
 
 if __name__ == "__main__":

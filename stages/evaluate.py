@@ -9,6 +9,7 @@ from cfnet.base.tables import Tables
 from cfnet.evaluation.curves import write_plots
 from cfnet.evaluation.report import write_model_card, write_report
 from cfnet.evaluation.results import evaluate
+from cfnet.inference.participants import write_participants
 from cfnet.inference.predictions import write_predictions
 from cfnet.model.saved import CARD, SavedModel
 
@@ -17,6 +18,7 @@ def main(params: Params, tables: Tables) -> None:
     results = evaluate(SavedModel.load(MODEL), tables, params.evaluate)
     write_json(REPORTS / "metrics.json", results.metrics)
     write_predictions(PREDICTIONS, results.rows)
+    write_participants(REPORTS, results.sessions, results.scored)
     write_plots(REPORTS / "plots", results)
     write_report(REPORTS / "report.html", results)
     write_model_card(MODEL / CARD, results)

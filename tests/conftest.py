@@ -25,6 +25,8 @@ SLOW = (
     "dvc",
     "privacy",
     "upgrade",
+    "interviews_in_a_study",
+    "turn_finding",
     "resilience",
     "bah",
     "pretrained",

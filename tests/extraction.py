@@ -7,7 +7,7 @@ import numpy as np
 from cfnet.base.features import read_clips
 from cfnet.base.params import MODALITIES
 from cfnet.base.tables import Tables
-from cfnet.corpus.manifest import read_study
+from cfnet.corpus.study import read_study
 from cfnet.extractors.backbones.pinning import pin_backbones
 from cfnet.extractors.order import extract_all
 from cfnet.model.clip_means import sum_speakers
@@ -33,7 +33,7 @@ def extracted(rows, only=None, **changes):
     if rows is not None:
         write_table(Path(), [{"speaker": "s", "transcript": "hello"} | row for row in rows])
     params, tables = params_with(**{"data__root": "."} | changes), Tables(Path("tables").absolute())
-    read_study(params.data).write(tables)
+    read_study(params).write(tables)
     pin_backbones(tables, params)
     for kind in only or ():
         extract(kind, params, tables)

@@ -45,7 +45,10 @@ def todays_outputs():
     tables = extracted(ROWS, faces__fps=1, audio__fps=1, **models | exact)
     outputs = {
         "faces": [row | {"crops": crops_of(row["crops"])} for row in read_rows(tables.faces)],
-        "transcribe": read_rows(tables.transcripts),
+        "transcribe": [
+            {key: value for key, value in row.items() if key != "context"}  # which is only passed on
+            for row in read_rows(tables.transcripts)
+        ],
         "markers": [*read_rows(tables.markers), digest_of(built_in_lists())],
         "quality": read_rows(tables.quality),
     }

@@ -79,7 +79,7 @@ class Study:
     def repro(self):
         """The stages that ran, besides the two that always do. The output is kept in `log`."""
         self.log = self.run("dvc", "repro")
-        return set(re.findall(r"Running stage '(\w+)'", self.log)) - {"manifest", "backbones"}
+        return set(re.findall(r"Running stage '(\w+)'", self.log)) - {"recordings", "backbones"}
 
     def run_queue(self):
         """Start the queue, wait for its one experiment, and return that one's status."""

@@ -46,8 +46,8 @@ def test_rewording_an_extractor_recomputes_nothing(clone):
     clone.edit(f"{LIBRARY}/extractors/embedding.py", "gave the shape", "returned the shape")
     for file in (*(clone / LIBRARY).glob("extractors/**/*.py"), *(clone / LIBRARY).glob("media/*.py")):
         file.write_text(file.read_text() + "# A comment.\n")
-    assert clone.repro() == set()
-    assert "to compute" not in clone.stage("embed_text")
+    assert clone.repro() == {"turns"}  # which follows its code, and keeps what takes long in the cache
+    assert "to compute" not in clone.log + clone.stage("embed_text")
 
 
 def test_raising_a_version_recomputes_that_extractor_and_what_is_below(clone):

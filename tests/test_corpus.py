@@ -11,7 +11,7 @@ from cfnet.base.params import DEFAULTS, load_params
 from cfnet.base.tables import Tables, read_media, read_rows, read_transcripts
 from cfnet.corpus import column_values
 from cfnet.corpus.checks import check_failures, check_sample_folder, check_trainable
-from cfnet.corpus.manifest import read_study
+from cfnet.corpus.study import read_study
 
 from .corpora import bah_id, bah_release, params_with, write_table
 from .recordings import noise, write_audio
@@ -31,7 +31,7 @@ def corpus(tmp_path):
 
 def manifest(root, **changes):
     tables = Tables(root.parent / "tables")
-    read_study(params_with(data__root=str(root), **changes).data).write(tables)
+    read_study(params_with(data__root=str(root), **changes)).write(tables)
     return tables
 
 
@@ -200,7 +200,7 @@ def test_checks_of_a_whole_corpus(tmp_path):
     with pytest.raises(UserError, match="stop_on"):
         check_trainable([("train", 1), ("train", 0)], params_with().train)
     write_table(tmp_path / "data/sample", [{"speaker": "real", "transcript": "private"}])
-    found = read_study(params_with().data)
+    found = read_study(params_with())
     with pytest.raises(UserError, match="git tracks"):
         check_sample_folder(found.clips, found.media)
 

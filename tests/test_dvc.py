@@ -36,7 +36,7 @@ def study(tmp_path_factory, tiny):
         talking_clip(study / CORPUS / row(number)["path"], number)
     write_table(study / CORPUS, [row(number) for number in range(10)])
     study.run("git", "add", "-A")
-    assert len(study.repro()) == 10
+    assert len(study.repro()) == 12
     study.run("git", "add", "-A")
     study.run("git", "commit", "-qm", "First run")
     return study
@@ -65,7 +65,7 @@ def test_the_frame_rate_reruns_no_audio_or_text(study):
 def test_a_corrected_label_reruns_no_extraction(study):
     rows = read_csv(study / CORPUS / "clips.csv")
     write_table(study / CORPUS, [rows[0] | {"label": 1}, *rows[1:]])
-    assert study.repro() == AFTER_EXTRACTION
+    assert study.repro() == {"manifest", *AFTER_EXTRACTION}
 
 
 def test_an_added_clip_is_the_only_one_extracted_and_a_broken_one_is_counted(study):

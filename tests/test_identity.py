@@ -13,8 +13,8 @@ from cfnet.base.errors import UserError
 from cfnet.base.tables import read_media, read_rows, read_transcripts
 from cfnet.corpus.clip import Clip
 from cfnet.corpus.groups import Stretch, find_twins
-from cfnet.corpus.manifest import read_study
 from cfnet.corpus.splits import moved_speakers
+from cfnet.corpus.study import read_study
 from cfnet.evaluation.results import evaluate
 from cfnet.extractors.quality import assess_quality
 from cfnet.model.clip_means import sum_speakers
@@ -75,9 +75,9 @@ def test_speakers_who_move_in_a_drawn_split_are_named(tmp_path):
         write_table(
             tmp_path / "c", [{"speaker": f"p{n}", "label": 1, "transcript": "hi"} for n in range(count)]
         )
-        data = params_with(data__root="c").data
-        clips = read_study(data).clips
-        return {clip.speaker: clip.split for clip in clips}, moved_speakers(clips, data)
+        params = params_with(data__root="c")
+        clips = read_study(params).clips
+        return {clip.speaker: clip.split for clip in clips}, moved_speakers(clips, params.data)
 
     (before, first), (_, second), (after, third) = draw(9), draw(9), draw(20)
     moved = [

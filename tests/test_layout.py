@@ -53,7 +53,7 @@ def test_a_stage_depends_on_its_script_and_its_version_and_on_no_library_file():
 
 
 def test_dvc_runs_the_extractors_that_predict_does_in_the_same_order():
-    assert list(STAGES)[2:-3] == [*(kind.stage for kind in EXTRACTORS), "quality"]
+    assert list(STAGES)[4:-3] == [*(kind.stage for kind in EXTRACTORS), "quality"]
     for kind in EXTRACTORS:
         stage = STAGES[kind.stage]
         assert f"extract({kind.__name__}, " in (ROOT / f"stages/{kind.stage}.py").read_text()

@@ -25,7 +25,7 @@ from cfnet.extractors.backbones.hub import download
 from cfnet.extractors.backbones.pinning import pin
 from cfnet.extractors.markers import Markers
 from cfnet.formats.elan import write_eaf
-from cfnet.formats.tiers import tier
+from cfnet.formats.tiers import Tier, TieredFile, laid_out
 from cfnet.runtime import device, runner
 from cfnet.runtime.shards import shards_of
 
@@ -35,7 +35,7 @@ from .extraction import extracted, quick
 from .imports import ROOT
 
 RECORDING = "entretiens é/p 1 #100%25.mp4"
-TIERS = {"segments": [], "transcript": tier([(0, 1.5, "<b> & 我")])}
+TIERS = TieredFile([Tier("segments", []), Tier("transcript", laid_out([(0, 1.5, "<b> & 我")]))])
 
 
 def test_elan_gets_paths_as_they_are(tmp_path):

@@ -171,12 +171,17 @@ def test_exports_read_back_with_other_parsers(exported):
             slot.get("TIME_SLOT_ID"): int(slot.get("TIME_VALUE")) / 1000 for slot in eaf.iter("TIME_SLOT")
         }
         grid = textgrid.openTextgrid(str(out / f"{stem}.TextGrid"), includeEmptyIntervals=False)
+        whole = row.start, round(row.end, 3)
+        verdict = "A/H (synthetic model)" if row.prediction else "no A/H"
         expected = {
             "segments": [(each["start"], each["end"], "A/H (synthetic model)") for each in row.segments],
             "probability": [
                 (each["start"], each["end"], f"{each['probability']:.2f}") for each in row.timeline
             ],
-            "transcript": [(row.start, round(row.end, 3), words)],
+            "turns": [(*whole, words)],
+            "transcript": [(*whole, words)],
+            "predictions": [(*whole, f"{verdict} {row.probability:.2f}")],
+            **{name: [] for name in ("words", "A/H", "coded")},
         }
         assert {name: list(map(tuple, grid.getTier(name).entries)) for name in grid.tierNames} == expected
         for tier in eaf.iter("TIER"):

@@ -15,6 +15,7 @@ from ruamel.yaml import YAML
 
 import cfnet
 from cfnet.app.study.creation import create_study
+from cfnet.app.study.merging import merge
 from cfnet.app.study.params_upgrade import upgrade_params
 from cfnet.app.study.record import blob_id, read_record
 from cfnet.app.study.upgrade import plan_upgrade
@@ -47,7 +48,7 @@ def test_init_makes_a_thin_study_that_names_its_cfnet(tmp_path, wheel):
     Study(tmp_path, wheel).cfnet("init", "study")
     study = Study(tmp_path / "study", wheel)
     assert tracked(study) == THIN == {path.name for path in study.root.iterdir()} - {".git"}
-    assert len(list((study / "data/sample").iterdir())) == 49
+    assert len(list((study / "data/sample").iterdir())) == 50
     assert re.search(
         r"(?m)^cfnet @ git\+file://localhost/\S+/source@[0-9a-f]{40}$",
         (study / "requirements.txt").read_text(),
@@ -105,6 +106,18 @@ def test_an_older_thin_study_keeps_edits_and_deletions(tmp_path):
     params = read_yaml(study / "params.yaml")
     assert (params["faces"]["fps"], params["train"]["lr"]) == (6, 0.5)
     assert not plan_upgrade(study.root).is_needed
+
+
+def test_an_edit_to_a_stage_stays_in_it_though_a_stage_like_it_is_added():
+    def stages(*names, edited=""):
+        caches = {name: "false" if name == edited else "true" for name in names}
+        blocks = [f"  {name}:\n    cmd: run\n    outs:\n      - cache: {caches[name]}\n\n" for name in names]
+        return "".join(["# top\nstages:\n", *blocks, "plots: []\n"]).encode()
+
+    own, first = stages("a", "mine", "b", "gone", edited="b"), stages("a", "b", "gone")
+    expected = stages("added", "a", "mine", "b", "last", edited="b")
+    assert merge("dvc.yaml", own, first, stages("added", "a", "b", "last")) == expected
+    assert merge("dvc.yaml", own, first, stages("a")) is None
 
 
 def test_params_keep_their_comments_and_layout(tmp_path):

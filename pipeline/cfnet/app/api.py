@@ -10,6 +10,7 @@ from ..base.paths import MODEL, from_study
 from ..base.tables import Row
 from ..corpus.clip import Clip
 from .inputs import Options, gather_clips
+from .interviews import in_turns, own_params
 from .study.matching import note_mismatch
 
 if TYPE_CHECKING:
@@ -36,9 +37,11 @@ def predict(
     language: str | None = None,
     region: str | Sequence[float] | None = None,
     audio: PathLike | None = None,
+    turns: PathLike | None = None,
+    participant: str | None = None,
     out: PathLike | None = None,
 ) -> "DataFrame":
-    """Give a row for each clip of the recordings, folders or tables in `paths`.
+    """Give a row for each clip or turn of the recordings, folders or tables in `paths`.
 
     `model` defaults to the study's own. A clip that cannot be read has no probability, and its
     `problem` says why. `out` names a folder for the CSV, ELAN, Praat and review files.
@@ -47,7 +50,7 @@ def predict(
 
     files = [paths] if isinstance(paths, str | os.PathLike) else paths
     box = region if region is None or isinstance(region, str) else " ".join(f"{each:f}" for each in region)
-    options = Options(*map(_text, (speaker, transcript, prompt, language, box, audio)))
+    options = Options(*map(_text, (speaker, transcript, prompt, language, box, audio, turns, participant)))
     clips = gather_clips([Path(file) for file in files], options)
     rows = predict_rows(clips, Path(model) if model else None, Path(out) if out else None)
     return DataFrame(rows).astype(COLUMN_TYPES)
@@ -57,14 +60,20 @@ def predict_rows(clips: list[Clip], model: Path | None, out: Path | None) -> lis
     from ..inference.recordings import predict_clips
     from ..model.saved import SavedModel
     from .export import export
-    from .export_folder import check_folder
+    from .export_folder import ExportFolder
 
     note_mismatch()
     if out:
-        check_folder(out, [clip.clip_id for clip in clips])
-    predictions = predict_clips(clips, SavedModel.load(model.expanduser() if model else from_study(MODEL)))
-    if out:
-        export(predictions, out)
+        ExportFolder(out, clips).check()
+    saved, params = SavedModel.load(model.expanduser() if model else from_study(MODEL)), own_params()
+    rules, whisper = saved.extraction.turns or params.turns, saved.extraction.backbones["transcribe"]
+    clips, cut = in_turns(clips, saved.extraction, rules, params.codes, whisper)
+    folder = out and ExportFolder(out, clips)
+    if folder:
+        folder.check()
+    predictions, sessions = predict_clips(clips, cut, saved)
+    if folder:
+        export(predictions, sessions, folder)
     rows = [prediction.row for prediction in predictions]
     for row in rows:
         if row["probability"] is None:

@@ -21,6 +21,7 @@ app = typer.Typer(
 ROLE_NOTES = {"fitted": "the model was fitted on this clip", "stopping": "this clip chose the model's epoch"}
 MOST_SPANS_SHOWN = 20
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
+AsJson = Annotated[bool, Option("--json", help="Print everything, as JSON.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -40,7 +41,7 @@ def options(
 
 @app.command()
 def predict(
-    files: Annotated[list[Path], Argument(help="Recordings, folders or a clips.csv.")],
+    files: Annotated[list[Path], Argument(help="Recordings, folders, a clips.csv or an interviews.csv.")],
     model: Annotated[Path | None, Option(help="A saved model. Default: the study's models/cfnet.")] = None,
     speaker: Annotated[str | None, Option(help="Treat all clips as this one speaker's.")] = None,
     transcript: Annotated[str | None, Option(help="One clip's words, or a .txt. Default: Whisper's.")] = None,
@@ -48,14 +49,18 @@ def predict(
     language: Annotated[str | None, Option(help="A code, such as en. Default: detected.")] = None,
     region: Annotated[str | None, Option(help='Where the face is: "x y width height", as fractions.')] = None,
     audio: Annotated[str | None, Option(help="Where the voice is: track:2, channel:1 or a file.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print everything, as JSON.")] = False,
+    turns: Annotated[str | None, Option(help="An interview's transcript, which says who speaks.")] = None,
+    participant: Annotated[str | None, Option(help="Whom to score in it: a name, or @m:ss.")] = None,
+    as_json: AsJson = False,
     out: Annotated[Path | None, Option(help="A folder for CSV, ELAN, Praat and a review page.")] = None,
 ) -> None:
     """Tell whether, and when, recordings show A/H."""
     from .api import predict_rows
     from .inputs import Options, gather_clips
 
-    clips = gather_clips(files, Options(speaker, transcript, prompt, language, region, audio))
+    clips = gather_clips(
+        files, Options(speaker, transcript, prompt, language, region, audio, turns, participant)
+    )
     rows = predict_rows(clips, model, out)
     print(json.dumps(rows, indent=2) if as_json else "\n".join(map(_line, rows)))
     if any(row["probability"] is None for row in rows):
@@ -75,6 +80,28 @@ def _line(row: dict[str, Any]) -> str:
     notes += filter(None, (ROLE_NOTES.get(row["role"]), row["problem"]))
     line = f"{row['probability']:.2f}  {'A/H' if row['prediction'] else 'no A/H':6}  {row['clip_id']}"
     return f"{line}  ({'; '.join(notes)})" if notes else line
+
+
+@app.command()
+def scan(folder: Annotated[Path, Argument(help="Recordings, transcripts and coders' files.")]) -> None:
+    """Print a draft of interviews.csv for a folder, and tell who speaks in each interview."""
+    from ..formats.csv_export import csv_text
+    from . import scanning
+    from .interviews import own_params
+
+    print(csv_text(scanning.COLUMNS, scanning.scan(folder.expanduser(), own_params()), "\n"), end="")
+
+
+@app.command()
+def agree(
+    table: Annotated[Path, Argument(help="An interviews.csv with codes, or a clips.csv with coders.")],
+    as_json: AsJson = False,
+) -> None:
+    """Tell how far the coders agree with each other."""
+    from .agreeing import agreement_in, described
+
+    found = agreement_in(table)
+    print(json.dumps(found, indent=2) if as_json else described(found))
 
 
 @app.command()
@@ -122,7 +149,7 @@ def submit(
 @app.command()
 def forget(
     name: Annotated[
-        str, Argument(metavar="SPEAKER|RECORDING", help="An id, as in the speaker column, or a file's path.")
+        str, Argument(metavar="SPEAKER|RECORDING", help="An id, a name in a transcript, or a file's path.")
     ],
     yes: Yes = False,
 ) -> None:

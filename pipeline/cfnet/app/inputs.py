@@ -7,11 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import UserError, listed
+from ..base.params import CodesParams
+from ..base.paths import expanded
 from ..corpus import clips_table
-from ..corpus.clip import Clip
+from ..corpus.clip import Clip, Interview
 from ..corpus.groups import lookalike_speakers
-from ..corpus.layouts import read_corpus, recordings_in
+from ..corpus.interviews.table import files_in, read_turns
+from ..corpus.layouts import read_corpus, read_table, recordings_in
 from ..corpus.transcript_files import words_in
+from ..formats.spreadsheet import NO_TEXT
+from .interviews import own_params
 
 
 @dataclass(frozen=True)
@@ -24,12 +29,15 @@ class Options:
     language: str | None = None
     region: str | None = None
     audio: str | None = None
+    turns: str | None = None
+    participant: str | None = None
 
 
 def gather_clips(paths: Sequence[Path], options: Options) -> list[Clip]:
     """Read recordings, folders and tables. A recording is its own speaker, unless one is named."""
     problems: list[str] = []
-    clips = [clip for path in dict.fromkeys(paths) for clip in _clips_of(path.expanduser(), problems)]
+    codes = own_params().codes
+    clips = [clip for path in dict.fromkeys(paths) for clip in _clips_of(path.expanduser(), problems, codes)]
     if not options.speaker:
         problems += lookalike_speakers([clip for clip in clips if clip.typed])
     if problems:
@@ -37,7 +45,12 @@ def gather_clips(paths: Sequence[Path], options: Options) -> list[Clip]:
     if not clips:
         raise UserError("Name at least one recording, folder or clips.csv.")
     values = _values(options)
+    turns, participant = values.pop("turns", ""), values.pop("participant", "")
+    if turns or participant:
+        clips = [_as_interview(clips, turns, participant, codes)]
     if "transcript" in values:
+        if any(clip.interview for clip in clips):
+            raise UserError("--transcript is for one person's words. Name an interview's in --turns.")
         if len(clips) != 1:
             raise UserError(
                 f"--transcript is for one clip, not {len(clips)}. Give each its own in a clips.csv."
@@ -52,12 +65,25 @@ def gather_clips(paths: Sequence[Path], options: Options) -> list[Clip]:
     return [replace(clip, **values) for clip in clips]
 
 
+def _as_interview(clips: list[Clip], turns: str, participant: str, codes: CodesParams) -> Clip:
+    clip = clips[0]
+    if len(clips) > 1 or clip.typed or not clip.path:
+        raise UserError("--turns and --participant are for one recording. For more, write an interviews.csv.")
+    files = files_in(
+        ";".join(str(expanded(each.strip())) for each in turns.split(";") if each), Path(), "--turns"
+    )
+    return replace(
+        clip,
+        interview=Interview(clip.clip_id, read_turns(files, Path(clip.path).stem, codes), participant, []),
+    )
+
+
 def _values(options: Options) -> dict[str, Any]:
     """Read the options that were given, as the columns of the same names are read."""
     values, parsers = {}, clips_table.PARSERS | {"transcript": partial(words_in, folder=Path())}
     for name, typed in asdict(options).items():
         text = (typed or "").strip()
-        if text and not (name == "transcript" and text in clips_table.NO_TEXT):
+        if text and not (name == "transcript" and text in NO_TEXT):
             try:
                 values[name] = parsers.get(name, str)(text)
             except ValueError as error:
@@ -65,11 +91,11 @@ def _values(options: Options) -> dict[str, Any]:
     return values
 
 
-def _clips_of(path: Path, problems: list[str]) -> list[Clip]:
+def _clips_of(path: Path, problems: list[str], codes: CodesParams) -> list[Clip]:
     if not path.is_dir():
         is_table = path.suffix.lower() in (".csv", ".xlsx")
-        return clips_table.read(path, problems) if is_table else [_recording(path)]
-    clips = read_corpus(path, problems)
+        return read_table(path, problems, codes) if is_table else [_recording(path)]
+    clips = read_corpus(path, problems, codes)
     if clips is None:
         clips = list(map(_recording, recordings_in(path)))
     if not clips and not problems:

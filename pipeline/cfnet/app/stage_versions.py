@@ -12,6 +12,8 @@ from ..extractors.order import EXTRACTORS
 
 # These stages are cheap, so any edit to the code that they stand on reruns them.
 SOURCES = {
+    "turns": ("formats", "corpus", "extractors/turns"),  # what takes long in it is cached
+    "manifest": ("base", "formats", "corpus"),
     "normalise": ("model/clip_means.py",),
     "train": ("base", "model"),
     "evaluate": ("base", "formats", "model", "inference", "evaluation"),

@@ -10,7 +10,7 @@ from ..base.paths import PARAMS, PREDICTIONS, SUBMISSION, from_study
 from ..base.tables import read_rows
 from ..corpus import bah
 from ..corpus.layouts import require_corpus
-from ..corpus.manifest import UNLABELLED_PREFIX
+from ..corpus.study import UNLABELLED_PREFIX
 
 
 def write_trial(study: Path, trial: int, template: Path | None, out: Path | None) -> Path:
@@ -20,7 +20,7 @@ def write_trial(study: Path, trial: int, template: Path | None, out: Path | None
             "data.unlabelled is not set in params.yaml. Point it at the private set, and run `dvc repro`."
         )
     folder = from_study(params.data.unlabelled)
-    ids = [clip.clip_id for clip in require_corpus(folder, "data.unlabelled", [])]
+    ids = [clip.clip_id for clip in require_corpus(folder, "data.unlabelled", [], params.codes)]
     if template is None and (root := bah.find(folder)) and (root / "video.csv").is_file():
         template = root / "video.csv"
     order = _template_order(template, ids) if template else ids

@@ -48,6 +48,13 @@ def without_nulls(value: Any) -> Any:
     return {} if value in (None, "none", "None") else value
 
 
+def as_texts(value: Any) -> Any:
+    """Take one value for a list of it, and YAML's numbers and booleans for what was typed."""
+    if value is None:
+        return None
+    return [str(each) for each in (value if isinstance(value, list) else [value])]
+
+
 def built_in_or_plugin(key: str) -> AfterValidator:
     """Allow the names that are built in for a param, and any `module:Class`."""
 
@@ -72,6 +79,21 @@ class DataParams(Section):
     use_video: bool
     split_seed: Seed
     max_failed: Annotated[float, Field(ge=0, le=1)]
+
+
+class TurnsParams(Section):
+    people: Annotated[int, Field(ge=1, le=10)]
+    join_seconds: Amount
+    backchannel_seconds: Amount
+    min_seconds: Annotated[float, Field(ge=0.1)]
+    max_seconds: Annotated[float, Field(ge=2)]
+    context_words: Annotated[int, Field(ge=0)]
+
+
+class CodesParams(Section):
+    tiers: Name
+    positive: Annotated[list[Name] | None, BeforeValidator(as_texts)]
+    min_seconds: Amount
 
 
 class Sampled(Section):
@@ -185,6 +207,8 @@ class ExtractionParams(Section):
 
 class Params(ExtractionParams):
     data: DataParams
+    turns: TurnsParams
+    codes: CodesParams
     model: ModelParams
     train: TrainParams
     evaluate: EvaluateParams
@@ -206,6 +230,13 @@ def load_params(path: Path) -> Params:
         raise UserError(
             listed(f"Mend these in {path} (the manual's page on params explains them):", problems)
         ) from None
+
+
+def params_at_hand(path: Path) -> Params:
+    """Load a study's params. Outside one, or in one that predates interviews, give the defaults."""
+    own = read_yaml(path) if path.is_file() else None
+    is_study = isinstance(own, dict) and {"turns", "codes", "transcribe"} <= own.keys()
+    return load_params(path if is_study else DEFAULTS)
 
 
 def _describe(problem: Any) -> str:

@@ -15,6 +15,7 @@ from .params import (
     FacesParams,
     TextParams,
     TranscribeParams,
+    TurnsParams,
     VisualParams,
 )
 from .tables import Tables, read_notes
@@ -58,6 +59,7 @@ class Extraction(ExtractionParams):
     versions: dict[str, int]
     precisions: dict[str, list[str]]
     added_words: WordLists
+    turns: TurnsParams | None = None  # the rules, if the clips were cut from interviews
 
     def without_paths(self) -> "Extraction":
         """Give this as it can be shared, with no absolute path to a backbone."""
@@ -86,6 +88,7 @@ def read_extraction(tables: Tables) -> Extraction:
             "versions": {name: each.version for name, each in found.items()},
             "precisions": {name: each.precisions for name, each in found.items() if each.precisions},
             "added_words": found["markers"].added_words,
+            "turns": read_notes(tables.labels).get("turns"),
         }
     )
 

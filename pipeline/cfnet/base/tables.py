@@ -19,7 +19,7 @@ from .migrations import migrate_labels, migrate_table_notes, migrate_transcript
 from .paths import from_study
 from .words import Chunk
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 NOTES_KEY = b"cfnet"
 Notes = dict[str, Any]
 Row = dict[str, Any]
@@ -28,11 +28,13 @@ Row = dict[str, Any]
 class Tables:
     """The tables of one run, below one folder."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, manifest: str = "manifest") -> None:
         self.folder = folder
-        self.media = folder / "manifest/media.parquet"
-        self.supplied_transcripts = folder / "manifest/transcripts.parquet"
-        self.labels = folder / "manifest/labels.parquet"
+        self.media = folder / manifest / "media.parquet"
+        self.supplied_transcripts = folder / manifest / "transcripts.parquet"
+        self.labels = folder / manifest / "labels.parquet"
+        self.sessions = folder / manifest / "sessions.parquet"
+        self.turns = folder / "turns.parquet"
         self.faces = folder / "faces.parquet"
         self.transcripts = folder / "transcripts.parquet"
         self.markers = folder / "markers.parquet"
@@ -48,6 +50,11 @@ class Tables:
             "text": self.features("text"),
             "markers": self.markers,
         }
+
+    @property
+    def recordings(self) -> "Tables":
+        """Give the manifest as far as it is known before any model has listened to an interview."""
+        return Tables(self.folder, "recordings")
 
     def backbone(self, kind: str) -> Path:
         return self.folder / f"backbones/{kind}.json"
@@ -80,6 +87,9 @@ class Media:
     track: int | None = None
     channel: int | None = None
     apart: bool = False  # from data.unlabelled, and so without a say in anything about the other clips
+    audio_delay: float = 0.0  # how long after the recording `audio_path` starts
+    muted: list[list[float]] | None = None  # when somebody else speaks
+    interview: str | None = None  # a digest that the turns of one interview share
 
     @property
     def file(self) -> Path:
@@ -111,6 +121,7 @@ class Transcript:
     chunks: list[Chunk] = field(default_factory=list)  # phrases
     words: list[Chunk] = field(default_factory=list)
     speaker_number: int = 0  # it tells which clips are one person's, and not who that is
+    context: str = ""  # what somebody else said just before
 
 
 def identity(clip: Media, transcript: Transcript) -> str:
@@ -125,6 +136,7 @@ def identity_by_id(clip_id: str, text: str) -> str:
 
 TEXT, NUMBER, COUNT, FLAG = pa.string(), pa.float64(), pa.int64(), pa.bool_()
 SPANS = pa.list_(pa.struct({"start": NUMBER, "end": NUMBER}))
+PAIRS = pa.list_(pa.list_(NUMBER))
 CHUNKS = pa.list_(pa.struct({"start": NUMBER, "end": NUMBER, "text": TEXT}))
 MEDIA = pa.schema(
     {
@@ -145,6 +157,9 @@ MEDIA = pa.schema(
         "track": COUNT,
         "channel": COUNT,
         "apart": FLAG,
+        "audio_delay": NUMBER,
+        "muted": PAIRS,
+        "interview": TEXT,
     }
 )
 TRANSCRIPTS = pa.schema(
@@ -156,6 +171,7 @@ TRANSCRIPTS = pa.schema(
         "chunks": CHUNKS,
         "words": CHUNKS,
         "speaker_number": COUNT,
+        "context": TEXT,
     }
 )
 LABELS = pa.schema(

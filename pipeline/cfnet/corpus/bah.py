@@ -10,9 +10,9 @@ import yaml
 
 from ..base.errors import UserError
 from ..base.languages import language_code
-from ..base.params import SPLITS
+from ..base.params import SPLITS, CodesParams
 from ..base.words import Chunk
-from . import column_values
+from ..formats.numbers import seconds
 from .clip import Clip
 
 CLIP_NAME = re.compile(r"(\d+)_Question_(\d+)_")
@@ -39,7 +39,7 @@ def _split_files(root: Path) -> dict[str, Path]:
     return {split: path for split in SPLITS if (path := root / f"split/{split}.txt").is_file()}
 
 
-def read(root: Path, problems: list[str]) -> list[Clip]:
+def read(root: Path, problems: list[str], codes: CodesParams) -> list[Clip]:
     splits = _split_files(root)
     clips = [clip for split, path in splits.items() for clip in _listed(root, split, path, problems)]
     if list(splits) == ["test"] and not any(clip.label for clip in clips):
@@ -100,7 +100,7 @@ def _annotate(clip: Clip, annotation: dict[str, Any]) -> None:
     known = [value for value in known if 1 <= value <= 3]
     clip.certainty = fmean(known) if known else None
     clip.segments = [
-        (column_values.seconds(str(start)), column_values.seconds(str(end)))
+        (seconds(str(start)), seconds(str(end)))
         for start, end in filter(None, annotation.get("time_detailed_ah") or [])
     ]
 

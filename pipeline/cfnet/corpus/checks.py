@@ -4,10 +4,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..base.errors import UserError, listed
-from ..base.params import TrainParams
+from ..base.params import Params, TrainParams
 from ..base.paths import SAMPLE, from_study
 from ..base.tables import Media
 from .clip import Clip
+from .manifest import Manifest
+
+
+def check_manifest(manifest: Manifest, params: Params) -> None:
+    """Refuse a corpus that no run could end well on. Labels are judged once every interview is cut."""
+    check_sample_folder(manifest.clips, manifest.media)
+    failures = {clip.clip_id: clip.failure for clip in manifest.media if clip.failure}
+    check_failures(failures, len(manifest.clips), params.data.max_failed)
+    labelled = [(clip.split, clip.label) for clip in manifest.clips if clip.label is not None]
+    if labelled and not any(clip.interview for clip in manifest.clips):
+        check_trainable(labelled, params.train)
 
 
 def check_failures(failures: dict[str, str], clips: int, max_failed: float) -> None:

@@ -2,37 +2,30 @@
 
 import re
 
+from ..formats.numbers import NUMBER, TIME, number, seconds
 from .clip import Voice
 
-NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)"
-EXPONENT = r"(?:[eE][-+]?\d\d?)?"
-TIME = rf"(?:\d+:){{0,2}}{NUMBER}"
-LABELS = dict.fromkeys(("1", "yes", "y", "true"), 1) | dict.fromkeys(("0", "no", "n", "false"), 0)
+YES = {"yes", "y", "true", "a/h", "ah"}
+USUALLY_YES = {"1", "x", "ambivalence", "ambivalent", "hesitancy", "hesitant", "hesitation"}
+NO = {"0", "no", "n", "false", "no a/h", "none"}
+UNSURE = {"unsure", "?"}
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ("val", "valid", "validation", "dev"), "val"
 )
 
 
-def number(cell: str) -> float:
-    if not re.fullmatch(NUMBER + EXPONENT, cell):
-        raise ValueError("write a number, such as 2.5")
-    return float(cell.replace(",", "."))
-
-
-def seconds(cell: str) -> float:
-    if not re.fullmatch(TIME + EXPONENT, cell):
-        raise ValueError("write seconds, such as 75.5, or h:mm:ss, such as 0:01:15.5")
-    parts = [number(part) for part in cell.split(":")]
-    if any(part >= 60 for part in parts[1:]):
-        raise ValueError("minutes and seconds after a colon must be under 60")
-    return round(sum(part * 60**place for place, part in enumerate(reversed(parts))), 6)
-
-
-def label(cell: str) -> int:
-    word = re.sub(r"[.,]0+$", "", cell.lower())
-    if word not in LABELS:
-        raise ValueError("write 1 or 0 (or yes/no, TRUE/FALSE), or leave it empty")
-    return LABELS[word]
+def code(cell: str, positive: list[str] | None) -> int | None:
+    """Read a label or a mark: 1, 0, or None for unsure. With `positive` values listed, any other is 0."""
+    word, *listed = (
+        re.sub(r"(?<=\d)[.,]0+$", "", each.casefold().strip()) for each in (cell, *(positive or ()))
+    )
+    if word in (listed or USUALLY_YES) or word in YES:
+        return 1
+    if word in UNSURE:
+        return None
+    if listed or word in NO:
+        return 0
+    raise ValueError("write 1 or 0 (or yes/no, TRUE/FALSE, unsure), or list what counts in codes.positive")
 
 
 def prompt(cell: str) -> str:

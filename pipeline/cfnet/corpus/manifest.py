@@ -1,40 +1,39 @@
-"""Clips, checked against their recordings, to the three tables of the manifest."""
+"""Clips, checked against their recordings, to the tables of the manifest."""
 
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
 from ..base import tables as schemas
-from ..base.errors import UserError, listed
 from ..base.files import digest_of, private_folder
 from ..base.machine import cache_folder
-from ..base.params import DataParams
-from ..base.paths import from_study, portable
+from ..base.paths import portable
+from ..base.sessions import Session, write_sessions
 from ..base.tables import Media, Tables, Transcript, identity, write_rows
 from ..base.words import Chunk
+from ..media.delay import delay_of
 from ..media.probe import Recording, probe
 from ..runtime.digests import clip_digest
-from ..runtime.ledger import record_clips
+from ..runtime.ledger import record_clips, record_names
 from ..runtime.progress import progress
 from .clip import Clip
-from .groups import Stretch, Twins, find_twins, lookalike_speakers, name_groups
-from .layouts import require_corpus
-from .repeats import repeated_rows
-from .splits import draw_splits, split_problems
+from .groups import Stretch, Twins, find_twins, name_groups
+from .sessions import Cut, Digests, sessions_of_clips
 
 PROBING_THREADS = 4
 SLACK_SECONDS = 0.5
 UNEQUAL_SECONDS = 1.0
-UNLABELLED_PREFIX = "unlabelled/"  # for an id that the labelled corpus has too
 
 
 class Manifest:
-    def __init__(self, clips: list[Clip], use_video: bool = True) -> None:
-        self.clips = clips
-        self._probed = probed = _probe_all(clips)
+    def __init__(self, clips: list[Clip], use_video: bool = True, cut: Cut | None = None) -> None:
+        """`cut` holds the sessions of those clips that were cut from interviews."""
+        self.clips, self.cut = clips, cut
+        self._probed = probed = probe_all(clips)
         self.recordings = [probed[clip.file] for clip in clips]
         self.sounds = [probed[clip.sound_file] for clip in clips]
         folders = {folder: portable(folder) for folder in {clip.folder for clip in clips}}
@@ -108,16 +107,32 @@ class Manifest:
     def identities(self) -> list[str]:
         return [identity(media, words) for media, words in zip(self.media, self.transcripts(), strict=True)]
 
-    def write(self, tables: Tables, usual_language: str | None = None) -> None:
-        """Write the tables. `usual_language` is expected of the clips in place of their own commonest."""
-        record_clips(
-            (clip.speaker, name, self._digests_of(clip))
-            for clip, name in zip(self.clips, self.identities(), strict=True)
-        )
+    def record(self) -> None:
+        """Tell the cache whose clips these are, before anything is stored of them."""
+        identities = dict(zip((clip.clip_id for clip in self.clips), self.identities(), strict=True))
+        record_clips((clip.speaker, identities[clip.clip_id], self._digests_of(clip)) for clip in self.clips)
+        known = {
+            clip.clip_id: (identities[clip.clip_id], self._probed[clip.file].digest) for clip in self.clips
+        }
+        names = self.cut.names if self.cut else {}
+        record_names({name: {known[clip_id] for clip_id in own} for name, own in names.items()})
+
+    def write(
+        self, tables: Tables, usual_language: str | None = None, digests: Digests | None = None
+    ) -> None:
+        """Write the tables. `usual_language` is expected of the clips in place of their own commonest.
+
+        `digests` stand for what interviews that are yet to be cut hold besides their words.
+        """
+        self.record()
         write_rows(tables.media, schemas.MEDIA, map(vars, self.media))
         transcripts = map(asdict, self.transcripts())
         write_rows(
-            tables.supplied_transcripts, schemas.TRANSCRIPTS, transcripts, usual_language=usual_language
+            tables.supplied_transcripts,
+            schemas.TRANSCRIPTS,
+            transcripts,
+            usual_language=usual_language,
+            digest=digests and digests.turns,
         )
         rows = []
         for clip in self.clips:
@@ -125,7 +140,14 @@ class Manifest:
         own = [
             pa.field(name, schemas.TEXT) for name in self.own_columns() if name not in schemas.LABELS.names
         ]
-        write_rows(tables.labels, pa.schema([*schemas.LABELS, *own]), rows)
+        write_rows(tables.labels, pa.schema([*schemas.LABELS, *own]), rows, **self._rules())
+        write_sessions(tables.sessions, self.sessions(), digest=digests and digests.codes)
+
+    def sessions(self) -> list[Session]:
+        return [*(self.cut.sessions if self.cut else ()), *sessions_of_clips(self.clips, self.media)]
+
+    def _rules(self) -> dict[str, Any]:
+        return {"turns": self.cut.rules.model_dump()} if self.cut and self.cut.sessions else {}
 
     def own_columns(self) -> list[str]:
         return list(dict.fromkeys(name for clip in self.clips for name in clip.extra))
@@ -135,34 +157,13 @@ class Manifest:
         return {file: digest for file in files if (digest := self._probed[file].digest)}
 
 
-def read_study(params: DataParams) -> Manifest:
-    """Read the corpus and the unlabelled folder, or raise one error that lists every problem in them."""
-    problems: list[str] = []
-    clips = require_corpus(from_study(params.root), "data.root", problems)
-    problems += [*lookalike_speakers(clips), *repeated_rows(clips)]
-    if params.unlabelled:
-        taken = {clip.clip_id for clip in clips}
-        for clip in require_corpus(from_study(params.unlabelled), "data.unlabelled", problems):
-            clip.label = clip.split = clip.certainty = clip.segments = None
-            clip.where, clip.apart = f"{params.unlabelled}: {clip.where}", True
-            clip.clip_id = UNLABELLED_PREFIX + clip.clip_id if clip.clip_id in taken else clip.clip_id
-            clips.append(clip)
-    manifest = Manifest(clips, params.use_video)
-    if manifest.is_drawn:
-        draw_splits([clip for clip in clips if clip.label is not None], params.split_seed)
-    problems += manifest.unusable_files() + manifest.problems() + split_problems(clips, manifest.twins)
-    if problems or not clips:
-        raise UserError(listed(f"Mend these in {params.root}:", problems or ["it lists no clips"]))
-    return manifest
-
-
-def _probe_all(clips: list[Clip]) -> dict[Path | None, Recording]:
+def probe_all(clips: list[Clip]) -> dict[Path | None, Recording]:
     private_folder(cache_folder())
     files: list[Path] = list({file: None for clip in clips for file in (clip.file, clip.sound_file) if file})
     found: dict[Path | None, Recording] = {None: Recording()}
     pool = ThreadPoolExecutor(PROBING_THREADS)
     try:
-        found.update(zip(files, progress(pool.map(probe, files), len(files), "manifest"), strict=True))
+        found.update(zip(files, progress(pool.map(probe, files), len(files), "recordings"), strict=True))
     finally:
         pool.shutdown(cancel_futures=True)
     return found
@@ -193,7 +194,7 @@ def _words_alone(clip: Clip, said: Counter[str]) -> Media:
     """Describe a clip with no recording. It is known by what was said, wherever its row lies."""
     start = clip.start or 0.0
     end = clip.end or start
-    content = digest_of(clip.speaker, clip.transcript, start, end)
+    content = digest_of(clip.speaker, clip.transcript, start, end, *filter(None, [clip.context]))
     said[content] += 1
     return Media(clip.clip_id, start=start, end=end, digest=digest_of(content, said[content]))
 
@@ -202,8 +203,11 @@ def _media(clip: Clip, recording: Recording, sound: Recording, folder: str, use_
     if recording.digest is None:
         return Media(clip.clip_id, folder, clip.path, failure=recording.failure or recording.refusal)
     start, end = clip.start or 0.0, min(clip.end or recording.duration, recording.duration)
-    warning = recording.warning or sound.warning
-    if abs(sound.duration - recording.duration) > UNEQUAL_SECONDS:
+    warning = clip.warning or recording.warning or sound.warning
+    delay = None
+    if clip.audio.path and clip.sound_file and clip.file and sound.has_audio and recording.has_audio:
+        delay = delay_of(clip.sound_file, clip.file, (sound.duration, recording.duration))
+    if delay is None and abs(sound.duration - recording.duration) > UNEQUAL_SECONDS:
         warning = (
             f"audio of another length: {sound.duration:.1f} s against the recording's "
             f"{recording.duration:.1f} s, and both are taken to start together"
@@ -224,6 +228,9 @@ def _media(clip: Clip, recording: Recording, sound: Recording, folder: str, use_
         audio_path=clip.audio.path,
         track=clip.audio.track,
         channel=clip.audio.channel,
+        audio_delay=delay or 0.0,
+        muted=[[float(start), float(end)] for start, end in clip.muted] or None,
+        interview=clip.turn_of and digest_of(recording.digest, clip.turn_of),
     )
     return replace(media, digest=clip_digest(media)) if sound.digest else media
 
@@ -233,7 +240,7 @@ def _transcript(clip: Clip, media: Media, speaker_number: int) -> Transcript:
         Chunk(start=min(chunk["start"], media.end), end=min(chunk["end"], media.end), text=chunk["text"])
         for chunk in clip.chunks
     ]
-    origin = "supplied" if clip.transcript else None
+    origin = ("whisper" if clip.by_whisper else "supplied") if clip.transcript else None
     return Transcript(
-        clip.clip_id, clip.transcript, origin, clip.language, chunks, speaker_number=speaker_number
+        clip.clip_id, clip.transcript, origin, clip.language, chunks, [], speaker_number, clip.context
     )

@@ -7,6 +7,7 @@ from statistics import mean
 
 from ..base.words import split_words
 from .clip import Clip
+from .votes import consensus
 
 CODER = "coder"
 LEAST_UNIQUE_WORDS = 8  # anybody says "Yes, I do" twice
@@ -41,19 +42,19 @@ def repeated_rows(clips: list[Clip]) -> Iterator[str]:
 
 def _content(clip: Clip) -> Hashable:
     place = clip.path, clip.start, clip.end, tuple(clip.region or ()), clip.audio
-    return clip.speaker, place, clip.transcript, clip.prompt
+    return clip.speaker, place, clip.transcript, clip.prompt, clip.context
 
 
 def _by_majority(rows: list[Clip]) -> Clip:
-    """Take the commoner label, with the certainty and segments of those who gave it. A tie has none."""
-    votes = Counter(row.label for row in rows)
-    label = None if votes[0] == votes[1] else int(votes[1] > votes[0])
-    agreeing = [row for row in rows if label is not None and row.label == label]
-    certainties = [row.certainty for row in agreeing if row.certainty]
+    """Take the coders' consensus. A certainty that they gave themselves goes before their agreement."""
+    votes = {coder: vote for row in rows for coder, vote in row.votes.items()}
+    label, certainty, segments = consensus(list(votes.values()))
+    given = [row.certainty for row in rows if label is not None and row.label == label and row.certainty]
     return replace(
         rows[0],
         label=label,
-        certainty=mean(certainties) if certainties else None,
-        segments=sorted({span for row in agreeing for span in row.segments or ()}) or None,
+        certainty=mean(given) if given else certainty,
+        segments=segments,
+        votes=votes,
         extra=rows[0].extra | {CODER: "; ".join(str(row.extra[CODER]) for row in rows)},
     )

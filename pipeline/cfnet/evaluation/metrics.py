@@ -104,34 +104,16 @@ def counts(answers: Answers) -> dict[str, float]:
     }
 
 
-class Bootstrap:
-    """Resamples whole speakers, whose clips are not independent. All scores share the draws."""
+class Resamples:
+    """Draws of whole speakers, whose clips are not independent. All scores share them."""
 
-    def __init__(self, labels: np.ndarray, speakers: Sequence[str], resamples: int) -> None:
-        self.labels = labels
-        names, self._speaker = np.unique(speakers, return_inverse=True)
-        self.speakers = count = len(names)
-        drawn = resamples if count >= LEAST_SPEAKERS else 0
-        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), drawn)
-        self._draws = np.vstack([np.ones(count), draws])  # the first row is the data itself
+    def __init__(self, speakers: int, resamples: int) -> None:
+        self.speakers, self.weights = speakers, np.ones((1, speakers))  # the first row is the data itself
+        if speakers >= LEAST_SPEAKERS:
+            draws = np.random.default_rng(0).multinomial(speakers, np.full(speakers, 1 / speakers), resamples)
+            self.weights = np.vstack([self.weights, draws])
 
-    def scores(self, answers: Answers, metrics: Iterable[str] = METRICS) -> dict[str, float]:
-        found: dict[str, float] = {}
-        for name in metrics:
-            found |= self._summary(name, self._values(name, answers))
-        return found
-
-    def difference(self, metric: str, one: Answers, other: Answers, name: str) -> dict[str, float]:
-        """Score `one` minus `other`, paired: both are scored on the same resamples."""
-        return self._summary(name, self._values(metric, one) - self._values(metric, other))
-
-    def _values(self, metric: str, answers: Answers) -> np.ndarray:
-        parts = np.split(self._draws, range(RESAMPLES_AT_ONCE, len(self._draws), RESAMPLES_AT_ONCE))
-        return np.concatenate(
-            [METRICS[metric](self.labels, answers, part[:, self._speaker]) for part in parts]
-        )
-
-    def _summary(self, name: str, values: np.ndarray) -> dict[str, float]:
+    def summary(self, name: str, values: np.ndarray) -> dict[str, float]:
         """Give the value and its 95% interval. What is undefined is left out: DVC takes numbers only."""
         found = {name: values[0]}
         if len(values) > 1 and not np.isnan(values[0]):
@@ -140,6 +122,31 @@ class Bootstrap:
             tail = NormalDist().cdf(-reach)
             found[f"{name}_low"], found[f"{name}_high"] = np.nanquantile(values[1:], [tail, 1 - tail])
         return {key: round(float(value), 6) for key, value in found.items() if not np.isnan(value)}
+
+
+class Bootstrap(Resamples):
+    """Scores answers for labelled clips."""
+
+    def __init__(self, labels: np.ndarray, speakers: Sequence[str], resamples: int) -> None:
+        self.labels = labels
+        names, self._speaker = np.unique(speakers, return_inverse=True)
+        super().__init__(len(names), resamples)
+
+    def scores(self, answers: Answers, metrics: Iterable[str] = METRICS) -> dict[str, float]:
+        found: dict[str, float] = {}
+        for name in metrics:
+            found |= self.summary(name, self._values(name, answers))
+        return found
+
+    def difference(self, metric: str, one: Answers, other: Answers, name: str) -> dict[str, float]:
+        """Score `one` minus `other`, paired: both are scored on the same resamples."""
+        return self.summary(name, self._values(metric, one) - self._values(metric, other))
+
+    def _values(self, metric: str, answers: Answers) -> np.ndarray:
+        parts = np.split(self.weights, range(RESAMPLES_AT_ONCE, len(self.weights), RESAMPLES_AT_ONCE))
+        return np.concatenate(
+            [METRICS[metric](self.labels, answers, part[:, self._speaker]) for part in parts]
+        )
 
 
 def shown(scores: dict[str, float], name: str, signed: bool = False) -> str:

@@ -38,6 +38,12 @@ AMOUNT_TITLES = {
     "expected_ah_clips": "Expected: the sum of the probabilities",
     "flagged_ah_clips": "Flagged: at or above the threshold",
 }
+AGREEMENT_TITLES = {
+    "kappa": "By turn, kappa",
+    "time_kappa": "By second, kappa",
+    "event_f1": "By event, F1",
+    "icc": "By participant, ICC(A,1)",
+}
 
 
 def render(folder: Path, template: str, **values: Any) -> str:
@@ -84,6 +90,8 @@ def _facts(results: Results) -> dict[str, Any]:
         },
         "few": [name for name, each in scores.items() if each["speakers"] < LEAST_SPEAKERS],
         "amounts": AMOUNT_TITLES,
+        "agreements": {name: each["agreement"] for name, each in scores.items() if "agreement" in each},
+        "agreement_titles": AGREEMENT_TITLES,
         "least_speakers": LEAST_SPEAKERS,
         "stopped_on": [name for name, group in results.groups.items() if group.rows[0]["role"] == "stopping"],
         "fitted": len({identity for fit in model.fits for identity in fit.fitted}),

@@ -7,7 +7,9 @@ import numpy as np
 
 from ..base.errors import UserError
 from ..base.params import EvaluateParams
+from ..base.sessions import Session, read_sessions
 from ..base.tables import Row, Tables
+from ..inference.participants import Scored
 from ..inference.predictions import prediction_rows
 from ..inference.scorer import Estimate, Scorer
 from ..inference.timelines import Stretch
@@ -15,6 +17,7 @@ from ..model.dataset import Dataset, Example, Parts, open_dataset
 from ..model.parts import cut_into_parts
 from ..model.saved import SavedModel
 from ..model.windows import piece_spans
+from .agreement import model_beside_coders
 from .baselines import baseline_answers
 from .groups import Group, scored_groups
 from .metrics import Answers, Bootstrap, counts, point, shown
@@ -31,6 +34,8 @@ class Results:
     quality: list[Row]
     metrics: dict[str, Any]
     fusion_weights: dict[str, dict[str, float]]  # by clip id; empty unless the fusion names some
+    sessions: list[Session]
+    scored: Scored
 
     def summary(self) -> str:
         note = " (synthetic sample: no evidence about real people)"
@@ -54,7 +59,10 @@ def evaluate(model: SavedModel, tables: Tables, params: EvaluateParams) -> Resul
             raise UserError(
                 "The model was trained on clips that this corpus lacks. Run `dvc repro` to train it again."
             )
-        scorer = Scorer(model, data, cut_into_parts(model, data, timed=_to_be_timed(model, data)))
+        sessions = read_sessions(tables.sessions)
+        in_sessions = [each.clip_ids for each in sessions if each.is_interview or len(each.codings) > 1]
+        timed = _to_be_timed(model, data).union(*in_sessions)
+        scorer = Scorer(model, data, cut_into_parts(model, data, timed))
         estimates, timelines = scorer.estimates(), scorer.timelines()
         apart = Scorer(model, data, _classes_apart(scorer)).estimates()
         fusion_weights = {clip.clip_id: scorer.fusion_weights(clip) for clip in scorer.clips}
@@ -69,6 +77,11 @@ def evaluate(model: SavedModel, tables: Tables, params: EvaluateParams) -> Resul
         f1_apart = bootstrap.scores(Answers.at(probabilities, group.thresholds), ["macro_f1"])
         metrics[split] |= {key.replace("f1", "f1_classes_apart"): value for key, value in f1_apart.items()}
         metrics[split] |= _seed_spread(group, estimates) | _timeline_scores(group, timelines)
+        # Turns that the coders are split on have no label, and leaving them out would flatter everybody.
+        people = {row["speaker"] for row in group.rows}
+        theirs = [row for row in rows if row["speaker"] in people and row["probability"] is not None]
+        if agreement := model_beside_coders(sessions, theirs, timelines, params.resamples):
+            metrics[split]["agreement"] = agreement
         for name, answers in baselines.items():
             compared[name][split] = _against_baseline(group, bootstrap, answers)
     metrics["threshold"] = round(model.threshold, 6)
@@ -76,7 +89,11 @@ def evaluate(model: SavedModel, tables: Tables, params: EvaluateParams) -> Resul
     metrics["clips"] = {"all": len(rows), "left_out": sum(row["probability"] is None for row in rows)}
     if model.synthetic or any(clip.synthetic for clip in data.media.values()):
         metrics["synthetic_sample"] = 1
-    return Results(model, rows, groups, list(data.quality.values()), metrics, fusion_weights)
+    markers = {clip.clip_id: clip.markers for clip in data.examples}
+    scored = Scored({row["clip_id"]: row for row in rows}, timelines, markers)
+    return Results(
+        model, rows, groups, list(data.quality.values()), metrics, fusion_weights, sessions, scored
+    )
 
 
 def _to_be_timed(model: SavedModel, data: Dataset) -> set[str]:

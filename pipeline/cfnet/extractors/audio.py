@@ -76,6 +76,8 @@ class Audio(Embedding[float, Window]):
     def _binned(self, window: Window, offsets: Any, embeddings: Any) -> Row:
         times = window.first_sample + np.asarray(offsets)
         own = (times >= window.start) & (times < window.end)
+        for start, end in window.job.clip.muted or ():
+            own &= (times < start) | (times >= end)
         bins = ((times[own] - window.job.clip.start) / window.job.given).astype(int)
         steps = self.checked(embeddings, len(times))[own]
         numbers, counts = np.unique(bins, return_counts=True)

@@ -10,6 +10,7 @@ from rapidfuzz.distance import LCSseq
 from ..base.words import Chunk, bare, spread
 
 Span = tuple[float, float]
+MISFIT = "transcript does not fit the sound"
 PHRASE_WORDS = 3
 LEAST_MATCHED = 0.35  # of the letters, in words that Whisper heard too
 LEAST_JUDGED_LETTERS = 12  # "Mm, no" is too little to recognise
@@ -82,4 +83,4 @@ def misfit(text: str, fits: bool, speech_seconds: float) -> str | None:
         why = "other words are heard"
     else:
         return None
-    return f"transcript does not fit the sound: {why}"
+    return f"{MISFIT}: {why}"

@@ -1,11 +1,12 @@
-"""An embedding for each transcript, or for the words of each window of one."""
+"""An embedding for each transcript and its context, or for the words of each window of one."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..base.features import write_features
 from ..base.provenance import Provenance, read_backbone
-from ..base.tables import Row, Tables, Transcript, identity, read_spoken_clips, read_transcripts
+from ..base.tables import Row, Tables, Transcript, identity, read_spoken_clips, read_table, read_transcripts
 from ..runtime.extractor import Findings, Job, Shard, Span
 from .backbones.vocabulary import reads, require_readable
 from .embedding import Embedding
@@ -28,14 +29,20 @@ class Text(Embedding[list[str], Said]):
     def jobs(self, tables: Tables) -> list[Job[list[str]]]:
         clips = read_spoken_clips(tables.media, tables.transcripts)
         readable = [(clip, words) for clip, words in clips if words.text and self._reads(words)]
-        return [self.job(clip, [words.text], identity(clip, words)) for clip, words in readable]
+        return [
+            self.job(clip, [words.text, *filter(None, [words.context])], identity(clip, words))
+            for clip, words in readable
+        ]
 
     def write_table(self, tables: Tables, entries: dict[str, Path], provenance: Provenance) -> None:
         for words in read_transcripts(tables.transcripts):
             if words.text and not self._reads(words):
                 why = f"words left out: the text encoder does not read their language ({words.language})"
                 provenance.warnings[words.clip_id] = why
-        super().write_table(tables, entries, provenance)
+        asked = {words.clip_id for words in read_transcripts(tables.transcripts) if words.context}
+        for row, (name, ids) in enumerate({"text": entries, "context": asked}.items()):
+            clips = ((key, read_table(entry).slice(row, 1)) for key, entry in entries.items() if key in ids)
+            write_features(tables.features(name), clips, provenance.model_dump())
 
     def _reads(self, words: Transcript) -> bool:
         return self.backbone is None or reads(self.backbone, words.language)

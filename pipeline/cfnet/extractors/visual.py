@@ -8,10 +8,10 @@ import numpy as np
 from ..base.errors import UserError
 from ..base.params import ExtractionParams
 from ..base.provenance import Backbone, read_provenance
-from ..base.tables import Row, Tables, open_table, read_media, read_rows
+from ..base.tables import Media, Row, Tables, open_table, read_rows
 from ..runtime.extractor import Findings, Job, Shard
 from .embedding import Embedding
-from .faces import Faces
+from .faces import Faces, Sampling, samplings
 
 
 class Frame(NamedTuple):
@@ -19,7 +19,7 @@ class Frame(NamedTuple):
     crop: np.ndarray
 
 
-class Visual(Embedding[float, Frame]):
+class Visual(Embedding[Sampling, Frame]):
     """Embeds the crops of `Faces`. A job is given what that one's is."""
 
     name, stage = "visual", "embed_visual"
@@ -36,19 +36,26 @@ class Visual(Embedding[float, Frame]):
     def recipe(cls, params: ExtractionParams, backbone: Backbone | None) -> dict[str, Any]:
         return super().recipe(params, backbone) | {"faces": Faces.recipe(params, None)}
 
-    def jobs(self, tables: Tables) -> list[Job[float]]:
+    def jobs(self, tables: Tables) -> list[Job[Sampling]]:
         made = read_provenance(tables.faces)
         if (made.settings, made.version) != (self.params.faces, Faces.version):
             raise UserError(f"{tables.faces} is out of date. Run `dvc repro` to make it again.")
         with_face = {row["clip_id"] for row in read_rows(tables.faces) if row["found"]}
-        clips = [clip for clip in read_media(tables.media) if clip.clip_id in with_face]
-        return [self.job(clip, self.step(self.params, clip)) for clip in clips]
+        return [
+            self.job(clip, given)
+            for clip, given in samplings(self.params, tables)
+            if clip.clip_id in with_face
+        ]
+
+    @classmethod
+    def usual_given(cls, params: ExtractionParams, clip: Media) -> Sampling:
+        return Faces.usual_given(params, clip)
 
     def trial(self, encoder: Any) -> Any:
         size = self.params.faces.size
         return encoder.embed([np.random.default_rng(0).integers(0, 256, (size, size, 3), np.uint8)])
 
-    def prepare(self, shard: Shard[float], findings: Findings) -> Iterator[Frame]:
+    def prepare(self, shard: Shard[Sampling], findings: Findings) -> Iterator[Frame]:
         import cv2
 
         with open_table(self.source_job(shard.job).entry) as table:

@@ -1,1 +1,1 @@
-"""Other programs' files, read and written: spreadsheets, ELAN and Praat."""
+"""Other programs' files, read and written: spreadsheets, ELAN, Praat and transcripts."""

@@ -1,21 +1,26 @@
 """Writing CSV files for people to open in a spreadsheet, where text must stay text."""
 
 import csv
+import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..base.files import atomic
+from ..base.files import write_text
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Sequence[dict[str, Any]]) -> None:
-    # The byte order mark is what makes Excel read UTF-8.
-    with atomic(path) as partial, partial.open("w", newline="", encoding="utf-8-sig") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_cell, columns))
-        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    write_text(path, "\ufeff" + csv_text(columns, rows))  # that mark is what makes Excel read UTF-8
+
+
+def csv_text(columns: Sequence[str], rows: Sequence[dict[str, Any]], line_end: str = "\r\n") -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator=line_end)
+    writer.writerow(map(_cell, columns))
+    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    return text.getvalue()
 
 
 def _cell(value: Any) -> Any:

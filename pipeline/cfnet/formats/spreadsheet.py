@@ -10,10 +10,14 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from ..base.errors import UserError
+from .text_files import read_text
 
 Rows = list[tuple[int, list[str]]]
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_ROWS = 50
+# How R, Excel and pandas write an empty cell. In text, case counts, since "Na" and "Nan" are words.
+NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null"}
+NO_TEXT = {"NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "null", "NULL"}
 
 
 def column_name(cell: str) -> str:
@@ -28,7 +32,7 @@ def read_spreadsheet(path: Path, columns: Collection[str]) -> tuple[list[str], R
     if path.suffix.lower() == ".xlsx":
         sheets = list(_sheets(path))
     else:
-        text = _text(path)
+        text = read_text(path, f'Save it as "CSV UTF-8", or as {path.stem}.xlsx')
         sheets = [_csv_rows(text, _separator(text, columns), path)]
     for rows in sheets:
         for index, row in enumerate(rows[:HEADER_WITHIN_ROWS]):
@@ -59,16 +63,6 @@ def _separator(text: str, columns: Collection[str]) -> str:
         return max(((_count_known(each, columns), len(each)) for each in cells), default=(0, 0))
 
     return max(SEPARATORS, key=fit)
-
-
-def _text(path: Path) -> str:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise UserError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8", or as {path.stem}.xlsx.')
-    return text
 
 
 def _csv_rows(text: str, separator: str, path: Path) -> list[list[str]]:

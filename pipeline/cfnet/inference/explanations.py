@@ -15,7 +15,10 @@ def explained(scorer: Scorer, rows: list[Row], timelines: dict[str, list[Stretch
     for row in rows:
         clip_id = row["clip_id"]
         clip, timeline = clips.get(clip_id), timelines.get(clip_id, [])
+        words = scorer.data.transcripts[clip_id]
         more = {
+            "transcript": words.text or None,
+            "context": words.context or None,
             "labelled_segments": row["segments"],
             "segments": episodes(timeline, row["timeline_threshold"]),
             "timeline": timeline,

@@ -7,14 +7,15 @@ from ..base.errors import UserError, listed, say
 from ..base.files import write_json
 from ..base.languages import ENGLISH
 from ..base.machine import cache_folder
-from ..base.provenance import Backbone, write_backbone
+from ..base.provenance import write_backbone
+from ..base.sessions import Session, read_sessions
 from ..base.tables import Media, Row, Tables, Transcript, read_rows
 from ..base.version import __version__
 from ..corpus.clip import Clip
 from ..corpus.manifest import Manifest
-from ..extractors.backbones.checks import check_languages
-from ..extractors.backbones.hub import files_of
-from ..extractors.backbones.pinning import needs_of, restore
+from ..corpus.sessions import Cut
+from ..extractors.backbones.pinning import needs_of, restore, restore_transcriber
+from ..extractors.hesitancy import MarkerValues
 from ..extractors.order import EXTRACTORS, extract_all
 from ..model.clip_means import sum_speakers
 from ..model.dataset import open_dataset
@@ -41,15 +42,17 @@ class Prediction:
     media: Media
     transcript: Transcript
     crops: Path | None  # their cache entry, if a face was found
+    markers: MarkerValues
 
 
-def predict_clips(clips: list[Clip], model: SavedModel) -> list[Prediction]:
+def predict_clips(clips: list[Clip], cut: Cut, model: SavedModel) -> tuple[list[Prediction], list[Session]]:
     check_plugins(model)
     for note in _notes_on(model):
         say(note)
     with scratch_folder() as scratch:
         tables = Tables(scratch)
-        _write_manifest(clips, model, tables)
+        _write_manifest(clips, cut, model, tables)
+        sessions = read_sessions(tables.sessions)
         _write_backbones(model, tables)
         extract_all(model.extraction, tables)
         sum_speakers(tables, model.extraction.normalise)
@@ -66,9 +69,12 @@ def predict_clips(clips: list[Clip], model: SavedModel) -> list[Prediction]:
     if by_whisper and (model.supplied_share or 0) > 0.5:
         say(WHISPER_NOTE)
     by_id = {row["clip_id"]: row for row in rows}
-    return [
-        Prediction(row, data.media[key], data.transcripts[key], crops.get(key)) for key, row in by_id.items()
+    markers = {clip.clip_id: clip.markers for clip in data.examples}
+    predictions = [
+        Prediction(row, data.media[key], data.transcripts[key], crops.get(key), markers.get(key, {}))
+        for key, row in by_id.items()
     ]
+    return predictions, sessions
 
 
 def _notes_on(model: SavedModel) -> list[str]:
@@ -89,8 +95,8 @@ def _notes_on(model: SavedModel) -> list[str]:
     return notes
 
 
-def _write_manifest(clips: list[Clip], model: SavedModel, tables: Tables) -> None:
-    manifest = Manifest(clips, use_video="visual" in model.widths)
+def _write_manifest(clips: list[Clip], cut: Cut, model: SavedModel, tables: Tables) -> None:
+    manifest = Manifest(clips, use_video="visual" in model.widths, cut=cut)
     if problems := manifest.problems():
         raise UserError(listed("Mend these clips:", problems))
     for number, clip in enumerate(manifest.media):
@@ -101,19 +107,17 @@ def _write_manifest(clips: list[Clip], model: SavedModel, tables: Tables) -> Non
 
 def _write_backbones(model: SavedModel, tables: Tables) -> None:
     """Pin the model's own backbones. One without a commit is skipped, which spares what it does not read."""
-    needs, reads_text = needs_of(tables, model.extraction.transcribe), "text" in model.widths
+    needs = needs_of(tables, model.extraction.transcribe)
+    if "text" not in model.widths:
+        needs = replace(needs, kinds=needs.kinds | {"transcribe": False}, aligners=set())
     for kind, backbone in model.extraction.backbones.items():
-        is_read = reads_text if kind == "transcribe" else kind in model.widths
-        aligners = {
-            language: _restored(aligner, reads_text and language in needs.aligners)
-            for language, aligner in backbone.aligners.items()
-        }
-        pinned = _restored(backbone, is_read and needs.kinds[kind])
-        write_backbone(tables.backbone(kind), replace(pinned, aligners=aligners))
-        if kind == "transcribe" and pinned.commit:
-            check_languages(pinned.model, files_of(pinned), needs.given_to_whisper)
+        if kind == "transcribe":
+            pinned = restore_transcriber(backbone, needs)
+        else:
+            pinned = (
+                restore(backbone)
+                if kind in model.widths and needs.kinds[kind]
+                else replace(backbone, commit=None)
+            )
+        write_backbone(tables.backbone(kind), pinned)
     write_json(tables.added_words, model.extraction.added_words)
-
-
-def _restored(backbone: Backbone, wanted: bool) -> Backbone:
-    return restore(backbone) if wanted else replace(backbone, commit=None)

@@ -43,7 +43,7 @@ class Scorer:
         check_plugins(model)
         self.model, self.data, self.parts = model, data, parts
         self.clips = list(parts.pieces)
-        self._architecture = Architecture.of(model.params, model.widths)
+        self._architecture = Architecture.of(model.params, model.widths, model.reads_context)
         self._networks = [self._networks_of(fit) for fit in model.fits]
         self._batchers = []
         for fit in model.fits:

@@ -28,13 +28,19 @@ OPPOSED = -0.5  # the correlation below which a channel counts as wired the wron
 class Decoder:
     """Reads one recording, skipping damaged packets and counting them. Tracks and channels count from 1."""
 
-    def __init__(self, path: Path, track: int | None = None, channel: int | None = None) -> None:
-        self.path, self.track, self.channel = path, track, channel
+    def __init__(
+        self, path: Path, track: int | None = None, channel: int | None = None, delay: float = 0.0
+    ) -> None:
+        """The file's sound starts `delay` seconds into the clock that is asked for."""
+        self.path, self.track, self.channel, self.delay = path, track, channel, delay
+        self.muted: list[list[float]] = []
         self.damaged = 0
 
     @classmethod
     def of_voice(cls, clip: Media) -> "Decoder":
-        return cls(clip.sound_file, clip.track, clip.channel)
+        decoder = cls(clip.sound_file, clip.track, clip.channel, clip.audio_delay)
+        decoder.muted = clip.muted or []
+        return decoder
 
     @property
     def warning(self) -> str | None:
@@ -83,8 +89,8 @@ class Decoder:
         """Give the time of the span's first sample, and all of them as [sample, channel]."""
         samples = np.zeros((round((end - start) * SAMPLE_RATE), 1), np.float32)
         first, last = len(samples), 0
-        for time, block in self._resampled(start - AUDIO_WARM_UP_SECONDS):
-            at = round((time - start) * SAMPLE_RATE)
+        for time, block in self._resampled(start - self.delay - AUDIO_WARM_UP_SECONDS):
+            at = round((time + self.delay - start) * SAMPLE_RATE)
             if at >= len(samples):
                 break
             low, high = max(at, 0), min(at + len(block), len(samples))
@@ -93,6 +99,8 @@ class Decoder:
                 samples = _widened(samples, width)
                 samples[low:high] = _widened(block[low - at : high - at], width)
                 first, last = min(first, low), max(last, high)
+        for span in self.muted:
+            samples[slice(*(max(0, round((time - start) * SAMPLE_RATE)) for time in span))] = 0
         return start + first / SAMPLE_RATE, np.nan_to_num(samples[first:last], posinf=0, neginf=0)
 
     def blocks(self, start: float, end: float, mixed: bool = True) -> Iterator[tuple[float, np.ndarray]]:

@@ -39,16 +39,16 @@ def other_voices(path: Path, track: int | None, start: float, end: float) -> str
         widths = [stream.codec_context.layout.nb_channels for stream in audio_tracks(container)]
     if track is None and len(widths) > 1:
         tracks = [
-            _levels(Decoder(path, number), start, end).max(axis=0) for number in range(1, len(widths) + 1)
+            levels_of(Decoder(path, number), start, end).max(axis=0) for number in range(1, len(widths) + 1)
         ]
-        heard = _levels(Decoder(path), start, end).max(axis=0)
+        heard = levels_of(Decoder(path), start, end).max(axis=0)
         if any(_apart(heard, other) or (_loud(other).any() and _apart(other, heard)) for other in tracks):
             return (
                 f"several audio tracks: the default one of {len(widths)} was used, and they differ. "
                 "Name the participant's, such as track:2, in the audio column or --audio"
             )
     if max(widths, default=0) > 1:
-        channels = [each for each in _levels(Decoder(path, track), start, end) if _loud(each).any()]
+        channels = [each for each in levels_of(Decoder(path, track), start, end) if _loud(each).any()]
         if any(_apart(*pair) for pair in permutations(channels, 2)):
             return (
                 "different channels: they were mixed, and may carry different people. "
@@ -57,9 +57,12 @@ def other_voices(path: Path, track: int | None, start: float, end: float) -> str
     return None
 
 
-def _levels(decoder: Decoder, start: float, end: float) -> np.ndarray:
-    """Give each channel's level in each hop of the span, as [channel, hop]."""
-    blocks = [(first, envelope(samples)) for first, samples in decoder.blocks(start, end, mixed=False)]
+def levels_of(decoder: Decoder, start: float, end: float, mixed: bool = False) -> np.ndarray:
+    """Give each channel's level in each hop of the span, as [channel, hop]. Their mix is one channel."""
+    blocks = [
+        (first, envelope(samples[:, None] if mixed else samples))
+        for first, samples in decoder.blocks(start, end, mixed)
+    ]
     width = max((power.shape[1] for _, power in blocks), default=1)
     levels = np.full((width, round((end - start) / HOP_SECONDS) + 2), SILENCE_DB)
     for first, power in blocks:

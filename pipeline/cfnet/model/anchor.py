@@ -1,4 +1,4 @@
-"""The anchor: a blend of linear models over the words, the markers and each stream's summary."""
+"""The anchor: a blend of linear models over the words, the context, the markers and the streams."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from ..base.params import STREAMS
 from ..extractors.hesitancy import MARKERS
 from .dataset import Example, labels_of
 from .decision import log_losses
+from .exchange import SIDES, components_and_products, has_exchanges, principal_axes
 from .folds import speaker_folds
 from .objective import balanced_weight
 
@@ -25,6 +26,7 @@ STRENGTHS = (0.1, 1.0, 10.0, 100.0)
 STREAM_STRENGTHS = (100.0,)
 USUAL_FACTOR = 1.0  # in log odds, for each standard deviation of a view's logits
 STANDARD_DEVIATIONS = 4.0
+EXCHANGE_VIEWS = ("context", "exchange")
 
 
 def _counter(terms: list[str] | None = None) -> Any:
@@ -76,6 +78,8 @@ class Anchor:
             return np.array(
                 [np.full(width, np.nan) if each.text is None else each.text for each in examples], float
             )
+        if view in EXCHANGE_VIEWS:
+            return self._exchanges(examples)[EXCHANGE_VIEWS.index(view)]
         if view in STREAMS:
             missing = np.full(width, np.nan)
             return np.array([each.means[view] if view in each.steps else missing for each in examples], float)
@@ -83,6 +87,16 @@ class Anchor:
         digests = [digest_of(each.prompt) for each in examples]
         asked = [[own == known if own in self.prompts else None for known in self.prompts] for own in digests]
         return np.hstack([np.log1p(markers), np.array(asked, float)])
+
+    def _exchanges(self, examples: list[Example]) -> tuple[np.ndarray, np.ndarray]:
+        axes = {
+            key.removeprefix("axes."): each for key, each in self.arrays.items() if key.startswith("axes.")
+        }
+        missing = np.full(len(axes["text_mean"]), np.nan)
+        sides = (
+            [getattr(each, side) if each.has_context else missing for each in examples] for side in SIDES
+        )
+        return components_and_products(axes, *map(np.array, sides))
 
 
 def fit_anchor(examples: list[Example], widths: dict[str, int]) -> tuple[Anchor, np.ndarray]:
@@ -94,6 +108,9 @@ def fit_anchor(examples: list[Example], widths: dict[str, int]) -> tuple[Anchor,
     dense = {"markers": 0} | {name: 2 * widths[name] for name in STREAMS if name in widths}
     if "text" in widths:
         dense["embedding"] = widths["text"]
+    if has_exchanges(examples):
+        anchor.arrays |= {f"axes.{name}": each for name, each in principal_axes(examples).items()}
+        dense |= dict.fromkeys(EXCHANGE_VIEWS, 0)
     views = [*dense, "tfidf"] if terms else list(dense)
     labels, out_of_fold = labels_of(examples), []
     repeats = range(INNER_REPEATS if len(examples) < MANY_EXAMPLES else 1)

@@ -20,12 +20,12 @@ class Architecture:
     widths: dict[str, int]  # of each modality's features
     kind_part: Part
     fusion_part: Part
+    reads_context: bool
 
     @classmethod
-    def of(cls, params: ModelParams, widths: dict[str, int]) -> "Architecture":
-        return cls(
-            params, widths, find_part("model.name", params.name), find_part("model.fusion", params.fusion)
-        )
+    def of(cls, params: ModelParams, widths: dict[str, int], reads_context: bool = False) -> "Architecture":
+        kind, fusion = find_part("model.name", params.name), find_part("model.fusion", params.fusion)
+        return cls(params, widths, kind, fusion, reads_context)
 
     @property
     def parts(self) -> tuple[Part, Part]:
@@ -36,7 +36,7 @@ class Architecture:
         return self.kind_part.build(params=self.params)
 
     def network(self) -> CFNet:
-        return CFNet(self.widths, self.params, self._fusion, self.kind().classifier)
+        return CFNet(self.widths, self.params, self._fusion, self.kind().classifier, self.reads_context)
 
     def trained_network(self, weights: dict[str, np.ndarray]) -> CFNet:
         network = self.network()

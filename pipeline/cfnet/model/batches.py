@@ -46,6 +46,8 @@ class Batch:
     streams: dict[str, Steps]
     text: Tensor | None = None
     has_text: Tensor | None = None
+    context: Tensor | None = None
+    has_context: Tensor | None = None
 
 
 class Batcher:
@@ -68,14 +70,18 @@ class Batcher:
                 lengths = [len(example.steps.get(name, ())) for example in examples]
                 values = torch.cat([self._centred(each, name) for each in having])
                 streams[name] = Steps.of(values, lengths, longest)
-        some = next((example.text for example in examples if example.text is not None), None)
+        text = self._stacked([example.text for example in examples])
+        context = self._stacked([example.context if example.has_context else None for example in examples])
+        return Batch(len(examples), streams, *text, *context)
+
+    def _stacked(self, vectors: list[np.ndarray | None]) -> tuple[Tensor | None, Tensor | None]:
+        """Stack vectors, with zeros for the missing ones, and say which are there."""
+        some = next((each for each in vectors if each is not None), None)
         if some is None:
-            return Batch(len(examples), streams)
-        text = np.stack(
-            [np.zeros_like(some) if example.text is None else example.text for example in examples]
-        )
-        has_text = torch.tensor([example.text is not None for example in examples], device=self.device)
-        return Batch(len(examples), streams, torch.from_numpy(text).to(self.device), has_text)
+            return None, None
+        rows = np.stack([np.zeros_like(some) if each is None else each for each in vectors])
+        is_there = torch.tensor([each is not None for each in vectors], device=self.device)
+        return torch.from_numpy(rows).to(self.device), is_there
 
     def summarised(self, example: Example) -> Example:
         """Give an example as an anchor reads it: with each stream's centred mean, and then its deviation."""

@@ -48,6 +48,7 @@ class Example:
     steps: dict[str, range] = field(default_factory=dict)  # rows of each stream that it has
     means: dict[str, np.ndarray] = field(default_factory=dict)  # of those rows
     text: np.ndarray | None = None
+    context: np.ndarray | None = None  # read only along with the text
     words: str = ""
     language: str | None = None
     markers: MarkerValues = field(default_factory=dict)
@@ -79,6 +80,10 @@ class Example:
     @property
     def modalities(self) -> list[str]:
         return [*self.steps, *(["text"] if self.text is not None else [])]
+
+    @property
+    def has_context(self) -> bool:
+        return self.context is not None and self.text is not None
 
     @property
     def length(self) -> int:
@@ -123,6 +128,8 @@ class Dataset:
             streams = pool.map(lambda name: Stream(tables.features(name), scratch / name), STREAMS)
         self.streams: dict[str, Stream] = dict(zip(STREAMS, streams, strict=True))
         texts = {clip_id: steps[0] for clip_id, _, steps in read_clips(tables.features("text"))}
+        asked = tables.features("context")  # tables from before format 6 have none
+        self._contexts = {key: steps[0] for key, _, steps in read_clips(asked)} if asked.exists() else {}
         markers = rows_by_clip(tables.markers)
         self.speech = {clip_id: row.get("speech") or [] for clip_id, row in markers.items()}
         self.hedges = Hedges(read_provenance(tables.markers).added_words)
@@ -151,6 +158,7 @@ class Dataset:
             steps=steps,
             means={name: self._means[clip_id, name] for name in steps},
             text=text,
+            context=self._contexts.get(clip_id),
             words="" if text is None else transcript.text,
             language=transcript.language,
             markers={name: markers[name] for name in MARKERS},

@@ -1,6 +1,7 @@
 """Training a whole model: a fit for each fold, and in each fit a member for each seed."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from statistics import median
 
@@ -16,6 +17,7 @@ from ..runtime.device import described, network_device
 from ..runtime.workers import WORTH_WORKERS_SECONDS, local_workers, share_cores
 from .architecture import Architecture
 from .dataset import Dataset, Example, Parts, open_dataset
+from .exchange import has_exchanges
 from .fold_fitting import FoldFitting
 from .folds import Fold, make_folds, rehearsal_of
 from .parts import cut_into_parts
@@ -36,6 +38,7 @@ def train_model(tables: Tables, params: ModelParams, train: TrainParams) -> Save
         folds = make_folds(labelled, train)
         rehearsals = {n: rehearsal for n, fold in enumerate(folds) if (rehearsal := rehearsal_of(fold))}
         fitted = list(dict.fromkeys(clip for fold in folds for clip in fold.fitted))
+        architecture = replace(architecture, reads_context=has_exchanges(fitted))
         model = _untrained(tables, data, architecture, train, fitted)
         parts = _parts(model, data, clips, [*folds, *rehearsals.values()])
         start = partial(FoldFitting, data, model, architecture, parts)
@@ -73,6 +76,7 @@ def _untrained(
         train=train,
         extraction=read_extraction(tables).without_paths(),
         widths=architecture.widths,
+        reads_context=architecture.reads_context,
         synthetic=any(data.media[clip.clip_id].synthetic for clip in fitted),
         speakers=len({clip.speaker for clip in fitted}),
         languages=[language for language, _ in languages.most_common()],

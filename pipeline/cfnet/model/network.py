@@ -11,6 +11,7 @@ from ..base.errors import UserError
 from ..base.params import ModelParams
 from .batches import Batch, Batcher, Steps, scoring_batches
 from .dataset import Example
+from .exchange import COMPONENTS, SIDES, components_and_products
 from .gru import BiGRU, in_grid, run_bigrus
 
 
@@ -45,6 +46,22 @@ class StreamEncoder(nn.Module):
 class VectorEncoder(nn.Sequential):
     def __init__(self, inputs: int, params: ModelParams) -> None:
         super().__init__(nn.Linear(inputs, params.width), nn.ReLU(), nn.Dropout(params.dropout))
+
+
+class ExchangeEncoder(nn.Module):
+    """Reads a clip's context, and how it goes with the clip's own words. Its axes are set, not learned."""
+
+    def __init__(self, inputs: int, params: ModelParams) -> None:
+        super().__init__()
+        for side in SIDES:
+            self.register_buffer(f"{side}_mean", torch.zeros(inputs))
+            self.register_buffer(f"{side}_axes", torch.zeros(inputs, COMPONENTS))
+        self.encoder = VectorEncoder(COMPONENTS + COMPONENTS**2, params)
+
+    def forward(self, context: Tensor, text: Tensor) -> Tensor:
+        return self.encoder(
+            torch.cat(components_and_products(dict(self.named_buffers()), context, text), dim=1)
+        )
 
 
 class Head(nn.Module):
@@ -88,6 +105,7 @@ class CFNet(nn.Module):
         params: ModelParams,
         fusion: Callable[[int, int], nn.Module],
         classifier: Callable[[int], nn.Module],
+        reads_context: bool = False,
     ) -> None:
         super().__init__()
         self.width = params.width
@@ -97,7 +115,8 @@ class CFNet(nn.Module):
                 VectorEncoder(width, params) if name == "text" else StreamEncoder(width, params)
             )
         self.fusion: Any = fusion(params.width, len(widths))
-        self.fused_width = _fused_width(self.fusion, params, len(widths))
+        self.exchange = ExchangeEncoder(widths["text"], params) if reads_context else None
+        self.fused_width = _fused_width(self.fusion, params, len(widths)) + reads_context * params.width
         self.classifier = classifier(self.fused_width)
 
     def encode(self, batch: Batch) -> Encoded:
@@ -110,8 +129,14 @@ class CFNet(nn.Module):
         return Encoded(embeddings, attention)
 
     def fuse(self, batch: Batch) -> Tensor:
-        """Give the fused vector f."""
-        return self.fusion(list(self.encode(batch).embeddings.values()))
+        """Give the fused vector f, followed by the context's embedding in a network that reads one."""
+        fused = self.fusion(list(self.encode(batch).embeddings.values()))
+        if self.exchange is None:
+            return fused
+        exchange = fused.new_zeros(batch.size, self.width)
+        if batch.has_context is not None:
+            exchange = self.exchange(batch.context, batch.text) * batch.has_context[:, None]
+        return torch.cat([fused, exchange], dim=1)
 
     def forward(self, batch: Batch) -> Tensor:
         return self.classifier(self.fuse(batch))

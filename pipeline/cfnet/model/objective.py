@@ -1,5 +1,6 @@
 """The training objective (section 3.5 of the paper)."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +53,8 @@ def mix(values: Tensor, share: float, partner: Tensor) -> Tensor:
 
 def drop_modalities(example: Example, rate: float, rng: np.random.Generator) -> Example:
     """Modality dropout. A dropped modality is a missing one, and a clip never loses all that it has."""
+    if example.has_context and rng.random() < rate:
+        example = replace(example, context=None)
     had = example.modalities
     kept = [name for name in had if rng.random() >= rate]
     return example if len(kept) == len(had) else example.only(kept or [had[rng.integers(len(had))]])

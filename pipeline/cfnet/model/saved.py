@@ -26,7 +26,7 @@ from .levels import Probe
 from .speakers import Normaliser
 
 FORMAT = "cfnet model"
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 DESCRIPTION, WEIGHTS, CARD = "model.json", "weights.safetensors", "README.md"
 Arrays = dict[str, np.ndarray]
 
@@ -105,6 +105,7 @@ class SavedModel(Stored):
     train: TrainParams
     extraction: Extraction
     widths: dict[str, int]
+    reads_context: bool = False
     synthetic: bool
     speakers: int
     # Of the fitted clips that have words. None in a model that is older than these records.

@@ -16,6 +16,7 @@ from .batches import Batcher, training_batches
 from .dataset import ByClip, Example, labels_of
 from .decision import cut_for_share, is_rare, log_losses, logits_of, macro_f1
 from .ensemble import mean_of_pieces, raw_scores, readable
+from .exchange import has_exchanges, principal_axes
 from .network import Head
 from .objective import Targets, balanced_weight, certainty_weight, drop_modalities, mix, total_loss
 from .saved import Member
@@ -86,6 +87,9 @@ class Trainer:
         torch.manual_seed(seed)
         self.rng = np.random.default_rng(seed)
         self.network = self.architecture.network().to(device)
+        if self.network.exchange and has_exchanges(self.lesson.fitted):
+            axes = {name: torch.tensor(each) for name, each in principal_axes(self.lesson.fitted).items()}
+            self.network.exchange.load_state_dict(axes, strict=False)
         self.certainty_head = Head(self.network.fused_width, self.architecture.params.head_width).to(device)
         weights = [*self.network.parameters(), *self.certainty_head.parameters()]
         self.optimiser = torch.optim.Adam(weights, params.lr, weight_decay=params.weight_decay, fused=True)

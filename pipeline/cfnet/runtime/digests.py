@@ -37,6 +37,8 @@ def clip_digest(clip: Media) -> str:
     parts: list[Any] = [recording_digest(clip.file), clip.start, clip.end, clip.region]
     if clip.has_chosen_voice:
         parts += [recording_digest(clip.sound_file), clip.track, clip.channel]
+    if clip.audio_delay or clip.muted:
+        parts += [clip.audio_delay, clip.muted]
     return digest_of(*parts)
 
 

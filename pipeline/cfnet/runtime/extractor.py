@@ -118,8 +118,13 @@ class EntryMaker(ABC, Generic[Given, Piece]):
 
     @classmethod
     def step(cls, params: ExtractionParams, clip: Media) -> float:
-        """Give the seconds between a clip's samples. An extractor that samples is given this."""
+        """Give the seconds between a clip's samples."""
         return getattr(params, cls.sampled_as).step(clip.duration, clip.thinned)
+
+    @classmethod
+    def usual_given(cls, params: ExtractionParams, clip: Media) -> Any:
+        """Give what an extractor that samples is given for a clip, unless that is an interview's turn."""
+        return cls.step(params, clip)
 
     def entry_name(self, given: Given) -> str:
         return entry_name(self.name, self.recipe(self.params, self.backbone), given)

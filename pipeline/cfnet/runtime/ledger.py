@@ -44,6 +44,24 @@ def record_clips(clips: Iterable[tuple[str, str, dict[Path, str]]]) -> None:
         _mark(path_folder(file), {f"recordings/{digest}"})
 
 
+def name_folder(name: str) -> Path:
+    """Name the record of somebody whom transcripts name, such as an interviewer."""
+    return cache_folder() / "names" / digest_of(" ".join(name.casefold().split()))
+
+
+def record_names(names: dict[str, set[tuple[str, str | None]]]) -> None:
+    """Note the interviews in which each name speaks, by each turn's identity and its recording's digest."""
+    for name, turns in names.items():
+        _mark(
+            name_folder(name), {f"recordings/{digest}" if digest else identity for identity, digest in turns}
+        )
+
+
+def record_cut(identity: str, digest: str) -> None:
+    """Note a clip of the recording with this digest, which no manifest lists."""
+    _mark(recording_folder(digest), {identity})
+
+
 def _mark(record: Path, names: set[str]) -> None:
     for marker in map(record.joinpath, names):
         if not marker.exists():

@@ -28,7 +28,11 @@ from .leftovers import dvc_cache_files, experiment_leftovers, workspace_files
 from .tools import git
 
 Contents = dict[Path, list[dict[str, str]]]
-OUR_CSV_COLUMNS = ({"clip_id", "left_out", "problem"}, {"clip_id", "role", "probability"})
+OUR_CSV_COLUMNS = (
+    {"clip_id", "left_out", "problem"},
+    {"clip_id", "role", "probability"},
+    {"speaker", "expected_ah_turns"},
+)
 
 
 @dataclass(frozen=True)
@@ -42,14 +46,18 @@ class Traces:
 
 
 def find_traces(study: Path, name: str) -> Traces:
-    """Find what is stored of the speaker with this id, and of the recording with this path."""
+    """Find what is stored of the speaker with this id or name, and of the recording with this path."""
     tables, file = Tables(study / DATA), expanded(name)
     outs, cached = workspace_files(study), dvc_cache_files(study)
     unfinished = [*filter(is_partial, outs), *(each for each in cached if each.suffix == ".tmp")]
     files = [each for each in (*outs, *cached) if each not in unfinished]
     contents = {each: rows for each in files if (rows := _rows(each))}
     speaker, place = ledger.speaker_folder(name), ledger.path_folder(file)
-    named = ledger.recordings_in(place)
+    named = [
+        *ledger.recordings_in(place),
+        ledger.name_folder(name),
+        *ledger.recordings_in(ledger.name_folder(name)),
+    ]
     if file.is_file():
         named.append(ledger.recording_folder(recording_digest(file)))
     of_recording = _identities_in(named) | _as_whole_clips([file])
@@ -116,7 +124,7 @@ def _whose(contents: Contents, speaker: str, identities: set[str]) -> tuple[set[
 def _holds(row: dict[str, str], speaker: str, speakers: set[str], clip_ids: set[str]) -> bool:
     """Tell whether a row is the `speaker`'s, or of a clip of `clip_ids`, or the sum of one of `speakers`."""
     if "clip_id" not in row:
-        return row["speaker"] in (speaker, *speakers)
+        return not {row["speaker"], row["speaker"].removeprefix("'")}.isdisjoint((speaker, *speakers))
     if "speaker" in row and row["speaker"] not in speakers:
         return row["speaker"] == speaker
     return row["clip_id"] in clip_ids or row["clip_id"].removeprefix("'") in clip_ids
@@ -126,11 +134,13 @@ def _rows(file: Path) -> list[dict[str, str]] | None:
     """Read the distinct ids and digests of a table that cfnet wrote. Give None for any other file."""
     with file.open("rb") as opened:
         start = opened.read(16)
-    if start.startswith(b"\xef\xbb\xbfclip_id,"):
+    if key := next(
+        (name for name in ("clip_id", "speaker") if start.startswith(f"\ufeff{name},".encode())), None
+    ):
         with file.open(encoding="utf-8-sig", errors="replace", newline="") as text:
             reader = csv.DictReader(text)
             ours = any(columns <= set(reader.fieldnames or ()) for columns in OUR_CSV_COLUMNS)
-            return [{"clip_id": row["clip_id"]} for row in reader] if ours else None
+            return [{key: row[key]} for row in reader] if ours else None
     try:
         with pq.ParquetFile(file) as table:
             if NOTES_KEY not in (metadata := table.metadata.metadata or {}):

@@ -45,7 +45,13 @@ def experiment_leftovers(study: Path, patterns: tuple[str, ...] = SNAPSHOTS + LO
 def workspace_files(study: Path) -> list[Path]:
     """List the files in the folders that the stages write to."""
     tables = Tables(study / DATA)
-    folders = (tables.folder, tables.media.parent, tables.features("text").parent, study / REPORTS)
+    folders = (
+        tables.folder,
+        tables.recordings.media.parent,
+        tables.media.parent,
+        tables.features("text").parent,
+        study / REPORTS,
+    )
     found = [path for folder in folders for path in folder.glob("*")]
     found += (study / MODEL.parent).rglob("*")
     return [path for path in found if path.is_file()]

@@ -17,6 +17,7 @@ SHARED_FILES = (
     "stages/*.py",
     "data/sample/clips.csv",
     "data/sample/synthetic_*.mp4",
+    "data/sample/interview/synthetic_interview*",
 )
 BUILT_FOLDER = "app/study/built"  # in an installed package, the shared files are here
 BUILT_URL = "url.txt"

@@ -51,7 +51,7 @@ def needs_of(tables: Tables, params: TranscribeParams) -> Needs:
 
 
 def pin_backbones(tables: Tables, params: ExtractionParams) -> None:
-    """Fetch and check what the manifest's clips need, and write a file for each kind of backbone."""
+    """Fetch and check what the clips need, and write a file for each kind of backbone."""
     write_json(tables.added_words, read_word_lists(run_folder() / ADDED))
     is_sample = all(clip.synthetic for clip in read_media(tables.media) if not clip.failure)
     needs = needs_of(tables, params.transcribe)
@@ -93,6 +93,10 @@ def aligners_asked_for(params: TranscribeParams) -> dict[str, Backbone]:
     return {language: Backbone("aligner", model, "main") for language, model in params.aligners.items()}
 
 
+def transcriber_asked_for(params: TranscribeParams) -> Backbone:
+    return replace(asked_for("transcribe", params), aligners=aligners_asked_for(params))
+
+
 def asked_for(kind: str, params: Pretrained, study: Path | None = None) -> Backbone:
     """Give the backbone that a section of params names, with its plug-in's digest but no commit yet."""
     encoder = getattr(params, "encoder", None)
@@ -131,6 +135,18 @@ def restore(backbone: Backbone) -> Backbone:
             f"{backbone.model} has changed since the model was trained. Restore it, or train again."
         )
     return pinned
+
+
+def restore_transcriber(whisper: Backbone, needs: Needs) -> Backbone:
+    """Restore Whisper and its aligners, as far as they are needed. One without a commit is never run."""
+    aligners = {
+        language: restore(each) if language in needs.aligners else replace(each, commit=None)
+        for language, each in whisper.aligners.items()
+    }
+    pinned = restore(whisper) if needs.kinds["transcribe"] else replace(whisper, commit=None)
+    if pinned.commit:
+        check_languages(pinned.model, files_of(pinned), needs.given_to_whisper)
+    return replace(pinned, aligners=aligners)
 
 
 def _pin_or_stand_in(asked: Backbone, params: AudioParams) -> Backbone:

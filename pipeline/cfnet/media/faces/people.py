@@ -19,6 +19,7 @@ RECENT_SECONDS = 1.0
 COVERED_SECONDS = 3.0
 REACH = 1.0  # the margin around a face in which it is sought next
 LEAST_SECONDS = 1.0  # for which a stranger must show alone. Less is more often a half-hidden face
+SIGHTED_WITHIN_SECONDS, SIGHTED_OVERLAP = 0.2, 0.5
 
 
 @dataclass(eq=False)
@@ -52,6 +53,24 @@ def choose(people: list[Person], step: float) -> tuple[Person, list[Person]]:
     for person in people:
         sure = sum(face.sure for face in person.faces.values())
         if person is not chosen and sure and (person.is_seen_with(chosen) or sure * step >= LEAST_SECONDS):
+            others.append(person)
+    return chosen, others
+
+
+def sighted(people: list[Person], sightings: list[tuple[float, list[int]]]) -> tuple[Person, list[Person]]:
+    """Make one person of those who are mostly where somebody was sighted, and give the others too."""
+    times, chosen, others = np.array([time for time, _ in sightings]), Person(), []
+
+    def is_sighted(shot: Shot, face: Face) -> bool:
+        near = np.flatnonzero(np.abs(times - shot.time) <= SIGHTED_WITHIN_SECONDS)
+        nearest = sorted(near, key=lambda place: abs(times[place] - shot.time))[:1]
+        return any(overlap(face.box, np.array(sightings[place][1])) >= SIGHTED_OVERLAP for place in nearest)
+
+    for person in people:
+        hits = sum(is_sighted(*each) for each in person.faces.items())
+        if hits > max(len(person.faces) / 2, 1) and not person.is_seen_with(chosen):
+            chosen.faces |= person.faces
+        else:
             others.append(person)
     return chosen, others
 

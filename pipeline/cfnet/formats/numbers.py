@@ -1,0 +1,28 @@
+"""Numbers and times, as people type them. A ValueError says what should have been typed."""
+
+import re
+
+NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)"
+EXPONENT = r"(?:[eE][-+]?\d\d?)?"
+TIME = rf"(?:\d+:){{0,2}}{NUMBER}"
+
+
+def number(cell: str) -> float:
+    if not re.fullmatch(NUMBER + EXPONENT, cell):
+        raise ValueError("write a number, such as 2.5")
+    return float(cell.replace(",", "."))
+
+
+def seconds(cell: str) -> float:
+    if not re.fullmatch(TIME + EXPONENT, cell):
+        raise ValueError("write seconds, such as 75.5, or h:mm:ss, such as 0:01:15.5")
+    parts = [number(part) for part in cell.split(":")]
+    if any(part >= 60 for part in parts[1:]):
+        raise ValueError("minutes and seconds after a colon must be under 60")
+    return round(sum(part * 60**place for place, part in enumerate(reversed(parts))), 6)
+
+
+def clock(time: float) -> str:
+    """Write a time as a player shows it, such as 1:05 or 1:02:03."""
+    minutes, rest = divmod(int(time), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"

@@ -1,0 +1,1 @@
+"""Who said what, and when, from the files of meeting programs, transcribers and diarisers."""
