@@ -50,6 +50,5 @@ def test_a_label_that_hangs_on_question_and_answer_together_is_learned(corpora, 
         scores[kind] = evaluate(model, tables, params.evaluate).metrics["test"]["macro_f1"]
         assert model.reads_context == (kind == "with")
         assert any("exchange" in key for key in model.fits[0].members[0].weights) == (kind == "with")
-    print(scores)
     assert scores["with"] > 0.95
     assert scores["without"] < 0.65
