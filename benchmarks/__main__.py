@@ -6,14 +6,25 @@ from pathlib import Path
 
 from tests.corpora import params_with
 
-from . import accuracy, commands, gru, interviews, precision, released, reliability, scaling, side_by_side
+from . import (
+    accuracy,
+    commands,
+    gru,
+    interviews,
+    pages,
+    precision,
+    released,
+    reliability,
+    scaling,
+    side_by_side,
+)
 from .inputs import random_backbones
 from .measure import ROOT, hardware
 
 PARTS = (
     *("extraction", "training", "transcription", "released", "lengths", "sizes", "commands"),
     *("precision", "accuracy", "reliability", "gru"),
-    *("interview-counts", "interview-faces", "interview-costs"),
+    *("interview-counts", "interview-faces", "interview-costs", "pages"),
 )
 
 
@@ -79,6 +90,8 @@ def main() -> None:
         if "interview-costs" in options.parts:
             interviews.costs(folder / "costs", params, recordings)
             interviews.many(folder / "many", params, options.text)
+        if "pages" in options.parts:
+            pages.fifty_hours(folder / "pages", params, options.speech.resolve(), options.text)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ SLOW = (
     "upgrade",
     "interviews_in_a_study",
     "turn_finding",
+    "coding_in_a_study",
     "resilience",
     "bah",
     "pretrained",

@@ -113,7 +113,7 @@ def test_agree_from_files_by_hand():
     table = write_interviews(
         Path(), [{"speaker": "p1", "turns": "p1.vtt", "participant": "Sam", "codes": "p1_*.eaf"}]
     )
-    found = agreement_in(table)
+    found = agreement_in([table])
     # Of 39 seconds, both marked 6, one alone 4, and the other alone 2.
     by_time = cohens_kappa(np.array([[27, 2], [4, 6]]))
     expected = {
@@ -137,6 +137,6 @@ def test_agree_from_coders_rows():
         for coder, labels in {"a": "1100", "b": "1110"}.items()
         for n, label in enumerate(labels)
     ]
-    assert agreement_in(write_table(Path("t"), rows))["kappa"] == 0.5
+    assert agreement_in([write_table(Path("t"), rows)])["kappa"] == 0.5
     with pytest.raises(UserError, match="coded by two people"):
-        agreement_in(write_table(Path("t"), rows[:4]))
+        agreement_in([write_table(Path("t"), rows[:4])])

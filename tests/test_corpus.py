@@ -12,6 +12,7 @@ from cfnet.base.tables import Tables, read_media, read_rows, read_transcripts
 from cfnet.corpus import column_values
 from cfnet.corpus.checks import check_failures, check_sample_folder, check_trainable
 from cfnet.corpus.study import read_study
+from cfnet.formats import numbers
 
 from .corpora import bah_id, bah_release, params_with, write_table
 from .recordings import noise, write_audio
@@ -179,7 +180,7 @@ def test_a_clock_time_is_its_seconds(tenths):
 
 
 def test_segments_and_regions_take_decimal_commas():
-    assert column_values.segments("3,0 - 6,5, 0:12\u201314") == [(3, 6.5), (12, 14)]
+    assert numbers.spans("3,0 - 6,5, 0:12\u201314") == [(3, 6.5), (12, 14)]
     assert column_values.region("0,5 0 0,5 1") == column_values.region("0.5, 0, 0.5, 1") == [0.5, 0, 0.5, 1]
 
 

@@ -56,7 +56,7 @@ def test_cues_join_across_backchannels_and_a_short_turn_is_only_counted():
         ("a.flac@11-13", "It helps.", "Why?", []),
         ("a.flac@20-22", "I think.", "Why?", []),
     ]
-    (session,) = manifest.sessions()
+    (session,) = manifest.sessions
     assert ([turn.clip_id for turn in session.turns][:2], session.columns) == (
         [None, "a.flac@5-10"],
         {"site": "north"},
@@ -164,7 +164,7 @@ def test_coders_give_labels_certainty_and_segments():
         (0, 3, None),
         (None, None, None),
     ]
-    assert {each.coder: each.votes for each in manifest.sessions()[0].codings} == {
+    assert {each.coder: each.votes for each in manifest.sessions[0].codings} == {
         "ann": [1, 1, 0, 1],
         "bob": [1, 0, 0, None],
         "cy": [1, 0, 0, 0],

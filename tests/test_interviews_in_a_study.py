@@ -12,11 +12,11 @@ from cfnet.formats.praat import read_textgrid
 
 from .corpora import read_csv
 from .interviews import dialogue, write_marks, write_vtt
+from .pages import ANSWERS
 from .recordings import noise, write_audio
 from .studies import Study
 
 NAMES = ["Ada Qux", "Bo Qux", "Cy Qux", "Di Qux", "Ed Qux", "Flo Qux", "Gus Qux"]
-ANSWERS = ["Yes, always.", "Um, maybe not.", "Of course I do.", "Well, I guess, but no."]
 EXTRACTION = {"turns", "transcribe", "embed_text", "markers", "faces", "embed_visual", "embed_audio"}
 
 

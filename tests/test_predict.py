@@ -15,10 +15,9 @@ from cfnet.model.fitting import train_model
 
 from .corpora import params_with, read_csv, talking_clip
 from .extraction import extracted, quick
+from .pages import HOSTILE
 from .recordings import SAMPLE, drawn_face, frames_of, noise, scene, write_audio, write_video
 from .studies import Study
-
-HOSTILE = '=1+1 </script><script>window.ran = 1</script> & "é" <b>'
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +89,7 @@ def test_a_long_recording_is_scored_in_pieces_and_never_thinned(folder):
     )
 
 
-def test_options_choose_the_face_the_voice_and_the_language(folder, page):
+def test_options_choose_the_face_the_voice_and_the_language(folder):
     large, small = cv2.resize(drawn_face(1), None, fx=1.4, fy=1.4), drawn_face(2)
     write_video(folder / "two.mp4", [scene((large, 20, 30), (small, 420, 60))] * 6, fps=3, sound=noise(2))
     write_audio(folder / "voice.flac", noise(2, seed=1))
@@ -99,8 +98,6 @@ def test_options_choose_the_face_the_voice_and_the_language(folder, page):
     sheet = cv2.imread("two/two.faces.jpg")[:, :239].astype(int)  # its first picture is the whole frame
     green, red = (np.nonzero(2 * sheet[..., n] - sheet.sum(axis=2) > 40)[1].mean() for n in (1, 2))
     assert green < 80 < 160 < red
-    page.goto((folder / "two/review.html").as_uri())
-    page.wait_for_function("document.querySelector('#faces img').naturalWidth > 500")
 
     options = {"region": "0.5,0,0.5,1", "audio": "voice.flac", "language": "French", "transcript": "Hm."}
     arguments = [each for name, value in options.items() for each in (f"--{name}", value)]
@@ -121,19 +118,6 @@ def test_a_model_of_typed_transcripts_says_so_when_it_is_given_whispers(folder, 
     assert "learned from typed transcripts" not in capsys.readouterr().err
     assert cfnet.predict("synthetic_01_food.mp4").modalities[0] == "visual audio text"
     assert "learned from typed transcripts" in capsys.readouterr().err
-
-
-def play(page, rate=1):
-    """Playwright would wait without limit for the promise that play() returns, so that is discarded."""
-    page.evaluate(f"player.muted = true; player.playbackRate = {rate}; void player.play()")
-
-
-def test_a_joined_mp3_plays_whole_in_the_page(folder, real, page):
-    cfnet.predict(real / "faults/joined.mp3", transcript="bin blue", out="joined")
-    page.goto((folder / "joined/review.html").as_uri())
-    play(page, rate=8)
-    page.wait_for_function("player.ended")
-    assert page.evaluate("player.currentTime") == pytest.approx(6.06, abs=0.15)
 
 
 def test_segments_are_the_stretches_above_the_threshold():
@@ -191,21 +175,6 @@ def test_exports_read_back_with_other_parsers(exported):
             ]
             assert found == expected.pop(tier.get("TIER_ID"))
         assert not expected
-
-
-def test_the_review_page_plays_and_seeks_and_keeps_text_as_text(exported, page):
-    page.goto((exported[0] / "review.html").as_uri())
-    assert page.inner_text("#words") == HOSTILE
-    assert page.evaluate("window.ran") is None
-    page.wait_for_function("player.videoWidth > 0")
-    page.select_option("#clip", index=1)  # MPEG-2, which plays through its preview
-    page.wait_for_function("player.duration > 5 && player.videoWidth > 0")
-    page.click("#timeline")
-    assert page.evaluate("player.currentTime") == pytest.approx(3, abs=0.1)
-    page.click("#words button")
-    assert page.evaluate("player.currentTime") == 0
-    play(page)
-    page.wait_for_function("parseFloat(document.getElementById('cursor').style.left) > 5")
 
 
 def test_an_annotated_export_is_never_overwritten(exported):

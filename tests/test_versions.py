@@ -18,6 +18,7 @@ STUDY_FILES = {  # add a line for each version; never change one
     "0.4.0": "a56814c1ab8b3844042108d30be42d61",
     "0.5.0": "aa8f10004e52475bd6d05a63f681d8ee",
     "0.6.0": "b0fb5bb37f4e9697d0825817d9238a00",
+    "0.7.0": "b0fb5bb37f4e9697d0825817d9238a00",
 }
 # Another kind of CPU moves a box by a hundredth of a pixel, and a word by a step.
 TOLERANCES = {"faces": 0.1, "visual": 0.03, "transcribe": 0.03}

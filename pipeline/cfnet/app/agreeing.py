@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from ..base.errors import UserError, listed, say
-from ..corpus.manifest import Manifest
+from ..base.errors import UserError, say
+from ..corpus.judgements import sessions_of_judgements
 from ..evaluation.agreement import among_coders
 from ..evaluation.metrics import LEAST_SPEAKERS, shown
-from ..extractors.backbones.pinning import transcriber_asked_for
-from .inputs import Options, gather_clips
-from .interviews import in_turns, own_params
+from ..formats.saved_codes import is_saved_codes, read_saved_codes
+from .inputs import manifest_of
+from .interviews import own_params
 
 OF_ALL = {
     "alpha": "By turn, Krippendorff's alpha",
@@ -28,26 +28,25 @@ OF_A_PAIR = {
 }
 
 
-def agreement_in(table: Path) -> dict[str, Any]:
-    params = own_params()
-    rows, whisper = gather_clips([table], Options()), transcriber_asked_for(params.transcribe)
-    clips, cut = in_turns(rows, params, params.turns, params.codes, whisper, check=False)
-    manifest = Manifest(clips, use_video=False, cut=cut)
-    broken = [
-        f"{clip.where}: {clip.path} {each.failure}"
-        for clip, each in zip(clips, manifest.media, strict=True)
-        if each.failure
-    ]
-    if problems := manifest.unusable_files() or broken + manifest.problems():
-        raise UserError(listed(f"Mend these in {table}:", problems))
-    sessions = manifest.sessions()
+def agreement_in(files: list[Path]) -> dict[str, Any]:
+    """Compare the coders of one table, or those of some files that pages saved."""
+    params, files = own_params(), [file.expanduser() for file in files]
+    if all(map(is_saved_codes, files)):
+        sessions = sessions_of_judgements(read_saved_codes(files))
+        mend = "Name each coder's saved file"
+    elif len(files) == 1:
+        sessions = manifest_of(files, params).sessions
+        mend = (
+            "Name each coder's file in `codes`, between semicolons; or, in a table of clips, "
+            "give each coder a row and their name in `coder`"
+        )
+    else:
+        other = next(file for file in files if not is_saved_codes(file))
+        raise UserError(f"{other} is no file that a page saved. Name only such files, or else one table.")
     if sighted := sum(coding.saw_model for each in sessions for coding in each.codings):
         say(f"Left out: {sighted} set(s) of codes that were made in sight of a model's answers.")
     if not (found := among_coders(sessions, params.evaluate.resamples)):
-        raise UserError(
-            f"No turn in {table} was coded by two people. Name each coder's file in `codes`, between "
-            "semicolons; or, in a table of clips, give each coder a row and their name in `coder`."
-        )
+        raise UserError(f"No turn in {', '.join(map(str, files))} was coded by two people. {mend}.")
     return found
 
 

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from ..base.errors import say
 from ..base.paths import MODEL, from_study
 from ..base.tables import Row
-from ..corpus.clip import Clip
-from .inputs import Options, gather_clips
+from .inputs import Options, gather_clips, secret_of
 from .interviews import in_turns, own_params
 from .study.matching import note_mismatch
 
@@ -51,12 +50,16 @@ def predict(
     files = [paths] if isinstance(paths, str | os.PathLike) else paths
     box = region if region is None or isinstance(region, str) else " ".join(f"{each:f}" for each in region)
     options = Options(*map(_text, (speaker, transcript, prompt, language, box, audio, turns, participant)))
-    clips = gather_clips([Path(file) for file in files], options)
-    rows = predict_rows(clips, Path(model) if model else None, Path(out) if out else None)
+    rows = predict_rows(
+        [Path(file) for file in files], options, Path(model) if model else None, Path(out) if out else None
+    )
     return DataFrame(rows).astype(COLUMN_TYPES)
 
 
-def predict_rows(clips: list[Clip], model: Path | None, out: Path | None) -> list[Row]:
+def predict_rows(paths: list[Path], options: Options, model: Path | None, out: Path | None) -> list[Row]:
+    clips = gather_clips(paths, options)  # a mistake in them is told before torch has loaded
+
+    from ..extractors.hesitancy import Hedges
     from ..inference.recordings import predict_clips
     from ..model.saved import SavedModel
     from .export import export
@@ -73,7 +76,9 @@ def predict_rows(clips: list[Clip], model: Path | None, out: Path | None) -> lis
         folder.check()
     predictions, sessions = predict_clips(clips, cut, saved)
     if folder:
-        export(predictions, sessions, folder)
+        export(
+            predictions, sessions, folder, Hedges(saved.extraction.added_words), secret_of(paths, "review")
+        )
     rows = [prediction.row for prediction in predictions]
     for row in rows:
         if row["probability"] is None:

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from ..base.errors import UserError, listed, plain_errors, say
 from ..base.version import __version__
+from ..formats.numbers import beside_threshold
 from ..runtime.process import tune_process
 
 app = typer.Typer(
@@ -56,12 +57,10 @@ def predict(
 ) -> None:
     """Tell whether, and when, recordings show A/H."""
     from .api import predict_rows
-    from .inputs import Options, gather_clips
+    from .inputs import Options
 
-    clips = gather_clips(
-        files, Options(speaker, transcript, prompt, language, region, audio, turns, participant)
-    )
-    rows = predict_rows(clips, model, out)
+    given = Options(speaker, transcript, prompt, language, region, audio, turns, participant)
+    rows = predict_rows(files, given, model, out)
     print(json.dumps(rows, indent=2) if as_json else "\n".join(map(_line, rows)))
     if any(row["probability"] is None for row in rows):
         raise typer.Exit(1)
@@ -78,7 +77,8 @@ def _line(row: dict[str, Any]) -> str:
         spans = [f"{each['start']:.1f}-{each['end']:.1f} s" for each in row["segments"]]
         notes.append(f"A/H at {', '.join(spans)}")
     notes += filter(None, (ROLE_NOTES.get(row["role"]), row["problem"]))
-    line = f"{row['probability']:.2f}  {'A/H' if row['prediction'] else 'no A/H':6}  {row['clip_id']}"
+    probability, _ = beside_threshold(row["probability"], row["threshold"])
+    line = f"{probability}  {'A/H' if row['prediction'] else 'no A/H':6}  {row['clip_id']}"
     return f"{line}  ({'; '.join(notes)})" if notes else line
 
 
@@ -93,14 +93,33 @@ def scan(folder: Annotated[Path, Argument(help="Recordings, transcripts and code
 
 
 @app.command()
+def code(
+    table: Annotated[Path, Argument(help="An interviews.csv, a clips.csv, or a folder.")],
+    out: Annotated[Path, Option(help="A folder for the page, the ELAN files and the markers.")],
+    coders: Annotated[str, Option(help="Their names, as in ann,bo. Default: each types their own.")] = "",
+    sample: Annotated[int | None, Option(min=1, help="Draw this many turns. Default: all.")] = None,
+    shared: Annotated[
+        float | None, Option(min=0, max=1, help="The share of turns that every coder gets. Default: all.")
+    ] = None,
+    seed: Annotated[int, Option(help="Of the draw.")] = 0,
+    pauses: Annotated[bool, Option("--pauses", help="Also measure pauses, which takes longer.")] = False,
+) -> None:
+    """Make a page and ELAN files in which people code the turns. It needs no model."""
+    from ..corpus.sampling import Sampling
+    from .coding import coders_in, prepare_coding
+
+    print(prepare_coding(table, out.expanduser(), Sampling(sample, coders_in(coders), shared, seed), pauses))
+
+
+@app.command()
 def agree(
-    table: Annotated[Path, Argument(help="An interviews.csv with codes, or a clips.csv with coders.")],
+    files: Annotated[list[Path], Argument(help="A table with codes or coders, or files saved from a page.")],
     as_json: AsJson = False,
 ) -> None:
     """Tell how far the coders agree with each other."""
     from .agreeing import agreement_in, described
 
-    found = agreement_in(table)
+    found = agreement_in(files)
     print(json.dumps(found, indent=2) if as_json else described(found))
 
 

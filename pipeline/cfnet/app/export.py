@@ -1,28 +1,38 @@
 """Predictions as files for spreadsheets, ELAN, Praat and a browser."""
 
-from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..base.errors import say
-from ..base.files import atomic, private_folder, write_bytes, write_text
+from ..base.files import atomic, private_folder, write_bytes
 from ..base.paths import relative_url
-from ..base.sessions import Session
+from ..base.sessions import Session, Turn
 from ..base.tables import Row
-from ..evaluation.report import render
+from ..base.words import Chunk
+from ..corpus.judgements import key_of
+from ..extractors.hesitancy import Hedges
 from ..formats.csv_export import write_csv
-from ..formats.elan import write_eaf
+from ..formats.numbers import beside_threshold
 from ..formats.praat import write_textgrid
+from ..formats.tiers import MODELS_TIER
 from ..inference.participants import Scored, write_participants
 from ..inference.recordings import SYNTHETIC_NOTE, Prediction
 from ..media.probe import probe
-from .export_folder import CLIP_SUFFIXES, RECORDING_SUFFIXES, SERIES, ExportFolder
-from .export_tiers import spoken_in, tiers_of
+from ..runtime.progress import progress
+from .export_folder import RECORDING_SUFFIXES, REVIEW_PAGE, SERIES, SHEET_SUFFIX, ExportFolder
+from .export_tiers import Spans, chunks_spans, tiers_of, turns_spans, write_linked_eaf
+from .page.answers import answer_of
+from .page.content import Shown, write_page
 
-TEMPLATES = Path(__file__).with_name("templates")
 NESTED = ("timeline", "pieces", "face_attention", "voice_attention", "fusion_weights")
+SUMS_SHOWN = ("ah_turns", "expected_ah_turns", "episodes", "ah_share")
 
 
-def export(predictions: list[Prediction], sessions: list[Session], out: ExportFolder) -> None:
+def export(
+    predictions: list[Prediction], sessions: list[Session], out: ExportFolder, hedges: Hedges, secret: str
+) -> None:
     folder, rows = out.folder, [each.row for each in predictions]
     by_id = {each.media.clip_id: each for each in predictions}
     out.check()
@@ -31,19 +41,22 @@ def export(predictions: list[Prediction], sessions: list[Session], out: ExportFo
         _write_tables(folder, rows)
         timelines = {row["clip_id"]: row["timeline"] for row in rows}
         markers = {key: each.markers for key, each in by_id.items()}
-        write_participants(folder, sessions, Scored(dict(zip(by_id, rows, strict=True)), timelines, markers))
-        by_stem = defaultdict(list)
-        for session in sessions:
-            if stem := out.recording_stems.get(session.clip_ids[0]):
-                by_stem[stem].append(session)
-        for stem, own in by_stem.items():
+        scored = Scored(dict(zip(by_id, rows, strict=True)), timelines, markers)
+        participants = write_participants(folder, sessions, scored)
+        for stem, own in out.by_recording(sessions).items():
             _export_recording(own, by_id, folder, stem)
-        clips = [_export_clip(each, folder, out.clip_stems[key]) for key, each in by_id.items()]
-        note = SYNTHETIC_NOTE if rows[0]["synthetic_model"] else None
-        write_text(folder / "review.html", render(TEMPLATES, "review.html", clips=clips, note=note))
+        study = {
+            "secret": secret,
+            "showsModel": True,
+            "coders": [],
+            "note": SYNTHETIC_NOTE if rows[0]["synthetic_model"] else None,
+            "sums": [{name: row[name] for name in ("speaker", *SUMS_SHOWN)} for row in participants],
+        }
+        clips = {key: _shown(by_id[key], out) for key in progress(by_id, len(by_id), "contact sheets")}
+        write_page(folder / REVIEW_PAGE, out, sessions, clips, hedges, study)
     finally:
         out.record_written()
-    say(f"Open {folder / 'review.html'} in a browser, or the .eaf files beside it in ELAN.")
+    say(f"Open {folder / REVIEW_PAGE} in a browser, or the .eaf files beside it in ELAN.")
 
 
 def _export_recording(sessions: list[Session], by_id: dict[str, Prediction], folder: Path, stem: str) -> None:
@@ -51,13 +64,39 @@ def _export_recording(sessions: list[Session], by_id: dict[str, Prediction], fol
     if all(each.row["probability"] is None for each in own):
         return
     eaf, textgrid = (folder / (stem + suffix) for suffix in RECORDING_SUFFIXES)
-    tiers = tiers_of(sessions, by_id)
-    # ELAN would play a file that starts later out of step.
-    files = {file: None for each in own for file in each.media.files[: 1 if each.media.audio_delay else 2]}
-    with atomic(eaf) as partial:
-        write_eaf(partial, tiers, files)
-    with atomic(textgrid) as partial:
-        write_textgrid(partial, tiers, probe(own[0].media.file).duration)
+    tiers = tiers_of(sessions, partial(_spans, by_id))
+    write_linked_eaf(eaf, tiers, [each.media for each in own])
+    with atomic(textgrid) as partial_file:
+        write_textgrid(partial_file, tiers, probe(own[0].media.file).duration)
+
+
+def _spans(predictions: dict[str, Prediction], turns: Sequence[Turn]) -> dict[str, Spans]:
+    own = [predictions[turn.clip_id] for turn in turns if turn.clip_id]
+    rows = [each.row for each in own if each.row["probability"] is not None]
+    texts = {each.media.clip_id: each.transcript.text for each in own}
+    label = "A/H (synthetic model)" if any(row["synthetic_model"] for row in rows) else "A/H"
+    verdicts = []
+    for row in rows:
+        probability, _ = beside_threshold(row["probability"], row["threshold"])
+        verdicts.append(
+            (row["start"], row["end"], f"{label if row['prediction'] else 'no A/H'} {probability}")
+        )
+    seconds = [each for row in rows for each in row["timeline"]]
+    return turns_spans(replace(turn, text=texts.get(turn.clip_id or "", turn.text)) for turn in turns) | {
+        "transcript": chunks_spans(chunk for each in own for chunk in _spoken_in(each)),
+        "words": chunks_spans(word for each in own for word in each.transcript.words),
+        "predictions": verdicts,
+        MODELS_TIER: [(each["start"], each["end"], label) for row in rows for each in row["segments"]],
+        "probability": [(each["start"], each["end"], f"{each['probability']:.2f}") for each in seconds],
+    }
+
+
+def _spoken_in(prediction: Prediction) -> list[Chunk]:
+    """Give the timed phrases, or else one that holds all the clip's words."""
+    words, media = prediction.transcript, prediction.media
+    if words.text and not words.chunks:
+        return [Chunk(start=media.start, end=media.end, text=words.text)]
+    return words.chunks
 
 
 def _write_tables(folder: Path, rows: list[Row]) -> None:
@@ -81,26 +120,13 @@ def _whose(row: Row) -> Row:
     return {"clip_id": row["clip_id"], "speaker": row["speaker"]}
 
 
-def _export_clip(prediction: Prediction, folder: Path, stem: str) -> Row:
-    """Write the clip's own files, and return what the review page shows of it."""
-    from ..media.preview import plays_in_browser, write_preview
+def _shown(prediction: Prediction, out: ExportFolder) -> Shown:
+    """Write a clip's contact sheet, and give what the review page shows of it."""
     from .contact_sheet import contact_sheet
 
-    shown = prediction.row | {
-        "words": spoken_in(prediction),
-        "origin": prediction.transcript.origin,
-        "sheet": None,
-        "source": None,
-        "offset": 0,
-    }
-    if prediction.row["probability"] is None or not prediction.media.path:
-        return shown
-    preview, sheet = (folder / (stem + suffix) for suffix in CLIP_SUFFIXES)
-    if prediction.crops:
-        write_bytes(sheet, contact_sheet(prediction.media, prediction.crops))
-        shown["sheet"] = relative_url(sheet, folder)
-    if plays_in_browser(prediction.media):
-        return shown | {"source": relative_url(prediction.media.file, folder)}
-    with atomic(preview) as partial:
-        write_preview(partial, prediction.media)
-    return shown | {"source": relative_url(preview, folder), "offset": prediction.media.start}
+    media, more = prediction.media, answer_of(prediction.row)
+    if prediction.crops and prediction.row["probability"] is not None:
+        sheet = out.folder / (out.clip_stems[media.clip_id] + SHEET_SUFFIX)
+        write_bytes(sheet, contact_sheet(media, prediction.crops))
+        more["sheet"] = relative_url(sheet, out.folder)
+    return Shown(media, prediction.transcript, key_of(prediction.row["speaker"], media), more)

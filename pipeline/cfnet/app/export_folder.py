@@ -1,4 +1,4 @@
-"""The folder that `predict --out` writes to: its files' names, and keeping what people edit there safe."""
+"""The folder that `--out` names: its files' names, and keeping what people edit there safe."""
 
 import json
 import re
@@ -7,14 +7,17 @@ from pathlib import Path
 
 from ..base.errors import UserError, listed
 from ..base.files import digest_of, file_digest, write_json
+from ..base.sessions import Session
 from ..corpus.clip import Clip
+from ..corpus.layouts import PREVIEW_SUFFIX
 
 WRITTEN = ".written.json"
 SERIES = ("timeline", "segments", "pieces")
 TABLES = ("predictions", *SERIES, "attention", "participants", "sessions")
-SHARED_FILES = (*(f"{name}.csv" for name in TABLES), "review.html")
+REVIEW_PAGE, CODING_PAGE, MARKERS_FILE = "review.html", "coding.html", "markers.csv"
+SHARED_FILES = (*(f"{name}.csv" for name in TABLES), REVIEW_PAGE)
 RECORDING_SUFFIXES = (".eaf", ".TextGrid")
-CLIP_SUFFIXES = (".preview.mp4", ".faces.jpg")
+SHEET_SUFFIX = ".faces.jpg"
 TURNS_FOLDER = "turns"  # an interview has hundreds
 
 
@@ -29,11 +32,27 @@ def file_stems(clip_ids: list[str]) -> list[str]:
     ]
 
 
+def untouched_exports(folder: Path) -> set[Path]:
+    """Find the files below a folder that cfnet wrote, and that nobody has added to."""
+    return {
+        file
+        for record in folder.rglob(WRITTEN)
+        for name, digest in json.loads(record.read_bytes()).items()
+        if (file := record.parent / name).is_file() and file_digest(file) == digest
+    }
+
+
 class ExportFolder:
     """The files that some clips get in a folder. Their stems are by clip id."""
 
-    def __init__(self, folder: Path, clips: list[Clip]) -> None:
-        self.folder = folder
+    def __init__(
+        self,
+        folder: Path,
+        clips: list[Clip],
+        shared_files: tuple[str, ...] = SHARED_FILES,
+        recording_suffixes: tuple[str, ...] = RECORDING_SUFFIXES,
+    ) -> None:
+        self.folder, self._shared_files, self._recording_suffixes = folder, shared_files, recording_suffixes
         stems = zip(clips, file_stems([clip.clip_id for clip in clips]), strict=True)
         self.clip_stems = {
             clip.clip_id: f"{TURNS_FOLDER}/{stem}" if clip.turn_of else stem for clip, stem in stems
@@ -53,6 +72,14 @@ class ExportFolder:
             for clip in own
         }
 
+    def by_recording(self, sessions: list[Session]) -> dict[str, list[Session]]:
+        """Gather the sessions that have a recording, by its stem."""
+        by_stem = defaultdict(list)
+        for session in sessions:
+            if stem := self.recording_stems.get(session.clip_ids[0]):
+                by_stem[stem].append(session)
+        return by_stem
+
     def check(self) -> None:
         """Refuse to replace anything but an untouched earlier export, since people annotate in these."""
         if self.folder.is_file():
@@ -67,8 +94,11 @@ class ExportFolder:
         write_json(self.folder / WRITTEN, self._written() | self._digests())
 
     def _digests(self) -> dict[str, str]:
-        names = dict.fromkeys(SHARED_FILES)
-        for stems, suffixes in ((self.recording_stems, RECORDING_SUFFIXES), (self.clip_stems, CLIP_SUFFIXES)):
+        names = dict.fromkeys(self._shared_files)
+        for stems, suffixes in (
+            (self.recording_stems, (*self._recording_suffixes, PREVIEW_SUFFIX)),
+            (self.clip_stems, (PREVIEW_SUFFIX, SHEET_SUFFIX)),
+        ):
             names |= dict.fromkeys(stem + suffix for stem in stems.values() for suffix in suffixes)
         return {name: file_digest(self.folder / name) for name in names if (self.folder / name).exists()}
 

@@ -1,9 +1,13 @@
-"""A recording's turns and predictions as tiers, for ELAN and Praat."""
+"""A recording's turns as tiers, for ELAN and Praat."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
+from ..base.files import atomic
 from ..base.sessions import Session, Turn
+from ..base.tables import Media
 from ..base.words import Chunk
+from ..formats.elan import write_eaf
 from ..formats.tiers import (
     CODERS_TIER,
     COVERED_TIER,
@@ -17,38 +21,47 @@ from ..formats.tiers import (
     TieredFile,
     laid_out,
 )
-from ..inference.recordings import Prediction
 
 FORMAT_VERSION = 1
+Spans = list[tuple[float, float, str]]
 
 
-def tiers_of(sessions: list[Session], predictions: dict[str, Prediction]) -> TieredFile:
-    """Lay out the sessions of one recording, on its own clock."""
+def tiers_of(
+    sessions: list[Session],
+    spans_of: Callable[[Sequence[Turn]], dict[str, Spans]],
+    annotator: str | None = None,
+) -> TieredFile:
+    """Lay out the sessions of one recording, on its own clock, with empty tiers for a coder."""
     tiers, lanes = [], [(each, lane) for each in sessions for lane in _lanes(each.turns)]
     for number, (session, turns) in enumerate(lanes):
         earlier = sum(each.speaker == session.speaker for each, _ in lanes[:number])
         suffix = f"@{session.speaker}{f' {earlier + 1}' if earlier else ''}" if len(lanes) > 1 else ""
-        for name, spans in _spans(turns, predictions).items():
-            tiers.append(Tier(name + suffix, laid_out(spans), participant=session.speaker))
+        for name, spans in spans_of(turns).items():
+            tiers.append(Tier(name + suffix, laid_out(spans), session.speaker))
+        tiers += [Tier(name + suffix, [], session.speaker, annotator) for name in (CODERS_TIER, COVERED_TIER)]
     theirs = {(turn.start, turn.end) for each in sessions[1:] for turn in each.turns}
     others = [cue for cue in sessions[0].others if not any(a <= cue["start"] < b for a, b in theirs)]
     if others:
-        tiers.insert(1, Tier(OTHERS_TIER, laid_out(_chunks(others))))
-    file = TieredFile(tiers)
-    file.properties = {
-        EXPORT_FORMAT: str(FORMAT_VERSION),
-        SHOWS_A_MODEL: "yes",
-        MODELS_MARKS: file.models_marks,
-    }
+        tiers.insert(1, Tier(OTHERS_TIER, laid_out(chunks_spans(others))))
+    file = TieredFile(tiers, {EXPORT_FORMAT: str(FORMAT_VERSION), SHOWS_A_MODEL: "no"})
+    if any(tier.kind == MODELS_TIER for tier in tiers):
+        file.properties |= {SHOWS_A_MODEL: "yes", MODELS_MARKS: file.models_marks}
     return file
 
 
-def spoken_in(prediction: Prediction) -> list[Chunk]:
-    """Give the timed phrases, or else one that holds all the clip's words."""
-    words, media = prediction.transcript, prediction.media
-    if words.text and not words.chunks:
-        return [Chunk(start=media.start, end=media.end, text=words.text)]
-    return words.chunks
+def write_linked_eaf(path: Path, tiers: TieredFile, clips: list[Media]) -> None:
+    # ELAN would play a file that starts later out of step.
+    files = {file: None for clip in clips for file in clip.files[: 1 if clip.audio_delay else 2]}
+    with atomic(path) as partial:
+        write_eaf(partial, tiers, files)
+
+
+def turns_spans(turns: Iterable[Turn]) -> dict[str, Spans]:
+    return {TURNS_TIER: [(turn.start, turn.end, turn.text or "sounding") for turn in turns]}
+
+
+def chunks_spans(chunks: Iterable[Chunk]) -> Spans:
+    return [(each["start"], each["end"], each["text"] or "sounding") for each in chunks]
 
 
 def _lanes(turns: list[Turn]) -> list[list[Turn]]:
@@ -61,35 +74,3 @@ def _lanes(turns: list[Turn]) -> list[list[Turn]]:
         else:
             lanes.append([turn])
     return lanes
-
-
-def _spans(
-    turns: list[Turn], predictions: dict[str, Prediction]
-) -> dict[str, list[tuple[float, float, str]]]:
-    own = [predictions[turn.clip_id] for turn in turns if turn.clip_id]
-    rows = [each.row for each in own if each.row["probability"] is not None]
-    texts = {each.media.clip_id: each.transcript.text for each in own}
-    label = "A/H (synthetic model)" if any(row["synthetic_model"] for row in rows) else "A/H"
-    return {
-        TURNS_TIER: [
-            (turn.start, turn.end, texts.get(turn.clip_id or "", turn.text) or "sounding") for turn in turns
-        ],
-        "transcript": _chunks(chunk for each in own for chunk in spoken_in(each)),
-        "words": _chunks(word for each in own for word in each.transcript.words),
-        "predictions": [
-            (row["start"], row["end"], f"{label if row['prediction'] else 'no A/H'} {row['probability']:.2f}")
-            for row in rows
-        ],
-        MODELS_TIER: [(each["start"], each["end"], label) for row in rows for each in row["segments"]],
-        "probability": [
-            (each["start"], each["end"], f"{each['probability']:.2f}")
-            for row in rows
-            for each in row["timeline"]
-        ],
-        CODERS_TIER: [],
-        COVERED_TIER: [],
-    }
-
-
-def _chunks(chunks: Iterable[Chunk]) -> list[tuple[float, float, str]]:
-    return [(each["start"], each["end"], each["text"] or "sounding") for each in chunks]

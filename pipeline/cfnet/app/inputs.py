@@ -1,4 +1,4 @@
-"""What `predict` is given, as clips."""
+"""What a command is given, as clips."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -7,16 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import UserError, listed
-from ..base.params import CodesParams
+from ..base.files import digest_of
+from ..base.params import CodesParams, Params
 from ..base.paths import expanded
 from ..corpus import clips_table
 from ..corpus.clip import Clip, Interview
 from ..corpus.groups import lookalike_speakers
-from ..corpus.interviews.table import files_in, read_turns
+from ..corpus.interviews.table import read_turns
 from ..corpus.layouts import read_corpus, read_table, recordings_in
+from ..corpus.manifest import Manifest
+from ..corpus.rows import files_in
 from ..corpus.transcript_files import words_in
+from ..extractors.backbones.pinning import transcriber_asked_for
 from ..formats.spreadsheet import NO_TEXT
-from .interviews import own_params
+from .interviews import in_turns, own_params
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,27 @@ def gather_clips(paths: Sequence[Path], options: Options) -> list[Clip]:
             path=str(Path(values["audio"].path).expanduser().absolute())
         )
     return [replace(clip, **values) for clip in clips]
+
+
+def manifest_of(paths: list[Path], params: Params) -> Manifest:
+    """Read a table and cut its interviews, for a command that has no trained model."""
+    rows, whisper = gather_clips(paths, Options()), transcriber_asked_for(params.transcribe)
+    clips, cut = in_turns(rows, params, params.turns, params.codes, whisper, check=False)
+    manifest = Manifest(clips, params.data.use_video, cut)
+    broken = [
+        f"{clip.where}: {clip.path} {each.failure}"
+        for clip, each in zip(clips, manifest.media, strict=True)
+        if each.failure
+    ]
+    if problems := manifest.unusable_files() or broken + manifest.problems():
+        raise UserError(listed(f"Mend these in {', '.join(map(str, paths))}:", problems))
+    return manifest
+
+
+def secret_of(paths: Sequence[Path], purpose: str) -> str:
+    """Name a study for a browser's storage, so that a page made again from its table finds the same work."""
+    folders = (path.expanduser().resolve() for path in paths)
+    return digest_of(purpose, sorted(str(path if path.is_dir() else path.parent) for path in folders))
 
 
 def _as_interview(clips: list[Clip], turns: str, participant: str, codes: CodesParams) -> Clip:

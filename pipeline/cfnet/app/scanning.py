@@ -16,9 +16,11 @@ from ..corpus.interviews.cutting import Cutter
 from ..corpus.interviews.pairing import BEST_FIRST, Meeting, key_of, paired
 from ..corpus.interviews.who import NUMBERED, plain, who_speaks
 from ..corpus.layouts import recordings_in
+from ..formats.saved_codes import is_saved_codes
 from ..formats.span_table import TABLE_SUFFIXES
 from ..formats.transcripts.cues import Cue
 from ..formats.transcripts.reading import SUFFIXES, read_cues
+from .export_folder import untouched_exports
 
 COLUMNS = ("speaker", "path", "turns", "participant", "codes", "audio")
 AN_ID = re.compile(r"[a-z]{0,12}\d{1,5}")
@@ -30,6 +32,8 @@ def scan(folder: Path, params: Params) -> list[Row]:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Name the one that holds the recordings and transcripts.")
     transcripts, codes, passed_over = _documents(folder, params.codes)
+    saved = [path for path in codes if is_saved_codes(path)]  # each is of every interview
+    codes = [path for path in codes if path not in saved]
     meetings, strays = paired(recordings_in(folder), list(transcripts), codes)
     meetings = _with_each_persons_file_together(meetings, transcripts)
     if not meetings:
@@ -46,7 +50,7 @@ def scan(folder: Path, params: Params) -> list[Row]:
         named: dict[str, Sequence[Path | None]] = {
             "path": [meeting.recording],
             "turns": files,
-            "codes": meeting.codes,
+            "codes": meeting.codes + saved,
             "audio": own[:1],
         }
         row = {
@@ -76,7 +80,7 @@ def _documents(folder: Path, params: CodesParams) -> tuple[dict[Path, list[Cue]]
     """Sort a folder's documents into transcripts, coders' files, and why the rest are neither."""
     transcripts, codes, passed_over = {}, [], []
     ours = (*interviews_table.TABLE_NAMES, *clips_table.TABLE_NAMES)
-    for path in sorted(folder.rglob("*")):
+    for path in sorted(set(folder.rglob("*")) - untouched_exports(folder)):
         is_hidden = any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
         if (
             path.suffix.lower() not in SUFFIXES
@@ -86,6 +90,10 @@ def _documents(folder: Path, params: CodesParams) -> tuple[dict[Path, list[Cue]]
         ):
             continue
         cause = None
+        with suppress(UserError):  # which is told below
+            if is_saved_codes(path):
+                codes.append(path)
+                continue
         try:
             transcripts[path] = read_cues(path, path.stem, lambda tier: holds_codes(tier, params))
         except UserError as error:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..base.spans import Span
 from ..base.words import Chunk
+from ..formats.saved_codes import Judgement
 from ..formats.transcripts.cues import Cue
 from .votes import Vote
 
@@ -74,7 +75,8 @@ class Clip:
     chunks: list[Chunk] = field(default_factory=list)
     extra: dict[str, str | None] = field(default_factory=dict)
     context: str = ""
-    votes: dict[str, Vote] = field(default_factory=dict)  # of the rows that coders gave it
+    votes: dict[str, Vote] = field(default_factory=dict)  # by coder
+    saved_codes: list[Judgement] = field(default_factory=list)  # all of its table's, in one shared list
     interview: Interview | None = None  # if it is a whole one
     turn_of: str | None = None  # the id of the interview that it was cut from
     muted: list[Span] = field(default_factory=list)  # when somebody else speaks

@@ -5,11 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..base.errors import UserError
 from ..base.languages import language_code
 from ..base.params import CodesParams
 from ..formats import numbers
 from . import column_values
 from .clip import Clip
+from .code_files import CodeFiles
 from .repeats import CODER, merge_coders
 from .rows import NamedRow, as_on_disk, named_rows, only_table, own_columns, posix, text_in, values_in
 from .transcript_files import words_in
@@ -23,10 +25,10 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "language": language_code,
     "split": column_values.split,
     "certainty": column_values.certainty,
-    "segments": column_values.segments,
+    "segments": numbers.spans,
     "prompt": column_values.prompt,
 }
-COLUMNS = {"path", "clip_id", "speaker", "transcript", "context", "label", *PARSERS}
+COLUMNS = {"path", "clip_id", "speaker", "transcript", "context", "label", "codes", *PARSERS}
 KEY_COLUMNS = {"speaker", "path", "transcript", "clip_id", "label", "split"}
 
 
@@ -36,14 +38,24 @@ def find(folder: Path) -> Path | None:
 
 def read(table: Path, problems: list[str], codes: CodesParams) -> list[Clip]:
     parsers = PARSERS | {"label": partial(column_values.code, positive=codes.positive)}
-    clips = []
+    clips, coded = [], CodeFiles(table.parent)
     for where, row in named_rows(table, {*COLUMNS, CODER}, KEY_COLUMNS, ("path", "transcript"), problems):
         values = values_in(row, parsers, table.parent, where, problems)
         clip = _clip(row, values, table.parent, where, problems)
         if text_in(row, CODER) and "label" in values:
             clip.votes = {row[CODER]: (clip.label, clip.segments or [])}
+        if fault := _codes_fault(text_in(row, "codes"), coded):
+            problems.append(f"{where}: {fault}. If the column means something else, rename it")
         clips.append(clip)
-    return merge_coders(clips)
+    return coded.share_out(merge_coders(clips), problems)
+
+
+def _codes_fault(cell: str, coded: CodeFiles) -> str | None:
+    try:
+        others = coded.own_files(cell)
+    except UserError as error:
+        return str(error)
+    return f"{others[0]} was not saved from cfnet's page, as a clip's codes must be" if others else None
 
 
 def _clip(row: NamedRow, values: dict[str, Any], folder: Path, where: str, problems: list[str]) -> Clip:

@@ -2,7 +2,7 @@
 
 import re
 
-from ..formats.numbers import NUMBER, TIME, number, seconds
+from ..formats.numbers import NUMBER, items_of, number
 from .clip import Voice
 
 YES = {"yes", "y", "true", "a/h", "ah"}
@@ -46,13 +46,8 @@ def certainty(cell: str) -> float:
     return value
 
 
-def _items(cell: str) -> list[str]:
-    """Split on spaces and semicolons. A comma before a space separates; any other is decimal."""
-    return [item for item in re.split(r",?\s+|;", cell) if item]
-
-
 def region(cell: str) -> list[float]:
-    items = _items(cell.strip("()[]"))
+    items = items_of(cell.strip("()[]"))
     items = items[0].split(",") if len(items) == 1 else items
     values = [number(item) for item in items if re.fullmatch(NUMBER, item)]
     if len(items) == len(values) == 4:
@@ -71,15 +66,3 @@ def voice(cell: str) -> Voice:
     if 0 in (track, channel):
         raise ValueError("tracks and channels count from 1")
     return Voice(path or None, track or None, channel or None)
-
-
-def segments(cell: str) -> list[tuple[float, float]]:
-    spans = []
-    for item in _items(re.sub(r"\s*[-\u2013\u2014]\s*", "-", cell)):
-        if not re.fullmatch(f"{TIME}-{TIME}", item):
-            raise ValueError("write start-end pairs between spaces, such as 3.0-6.5 12-14")
-        start, end = map(seconds, item.split("-"))
-        if end <= start:
-            raise ValueError(f"{item} must end after it starts")
-        spans.append((start, end))
-    return spans

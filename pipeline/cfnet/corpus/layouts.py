@@ -16,6 +16,7 @@ RECORDING_SUFFIXES = frozenset(
     ".3gp .aac .aif .aiff .avi .flac .flv .m2ts .m4a .m4v .mka .mkv .mov .mp3 .mp4 .mpeg .mpg "
     ".mts .oga .ogg .ogv .opus .ts .wav .webm .wma .wmv".split()
 )
+PREVIEW_SUFFIX = ".preview.mp4"  # of a copy that was made for a page
 
 
 def read_corpus(folder: Path, problems: list[str], codes: CodesParams) -> list[Clip] | None:
@@ -63,5 +64,7 @@ def recordings_in(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in RECORDING_SUFFIXES and not path.name.startswith(".") and path.is_file()
+        if path.suffix.lower() in RECORDING_SUFFIXES
+        and not (path.name.startswith(".") or path.name.endswith(PREVIEW_SUFFIX))
+        and path.is_file()
     )

@@ -9,10 +9,11 @@ from typing import Any
 import pyarrow as pa
 
 from ..base import tables as schemas
+from ..base.errors import say
 from ..base.files import digest_of, private_folder
 from ..base.machine import cache_folder
 from ..base.paths import portable
-from ..base.sessions import Session, write_sessions
+from ..base.sessions import write_sessions
 from ..base.tables import Media, Tables, Transcript, identity, write_rows
 from ..base.words import Chunk
 from ..media.delay import delay_of
@@ -22,6 +23,7 @@ from ..runtime.ledger import record_clips, record_names
 from ..runtime.progress import progress
 from .clip import Clip
 from .groups import Stretch, Twins, find_twins, name_groups
+from .judgements import Judgements, judged, key_of
 from .sessions import Cut, Digests, sessions_of_clips
 
 PROBING_THREADS = 4
@@ -46,6 +48,9 @@ class Manifest:
                 media = _words_alone(clip, said)
             self.media.append(replace(media, apart=clip.apart))
         self.twins = self._settle_groups()
+        self.sessions = [*(cut.sessions if cut else ()), *sessions_of_clips(clips, self.media)]
+        if cut:  # the clips are a whole corpus's, and not some that are listened to
+            self._add_saved_codes()
         self.is_drawn = not any(clip.split for clip in clips)
 
     def unusable_files(self) -> list[str]:
@@ -97,6 +102,24 @@ class Manifest:
         name_groups(self.clips, twins)
         return twins
 
+    def keys(self) -> dict[str, str]:
+        """Give the key under which a page keeps each clip's codes, by clip id."""
+        return {
+            clip.clip_id: key_of(clip.speaker, media)
+            for clip, media in zip(self.clips, self.media, strict=True)
+        }
+
+    def _add_saved_codes(self) -> None:
+        tables = {id(clip.saved_codes): clip.saved_codes for clip in self.clips}
+        if not (judgements := [each for own in tables.values() for each in own]):
+            return
+        found = Judgements(judgements, self.keys())
+        self.sessions = judged(self.sessions, self.clips, found)
+        if any(clip.interview for clip in self.clips):  # its turns are yet to be found
+            return
+        for note in found.notes_on_unplaced():
+            say(note)
+
     def transcripts(self) -> list[Transcript]:
         numbers: dict[tuple[str, bool], int] = {}
         return [
@@ -141,10 +164,7 @@ class Manifest:
             pa.field(name, schemas.TEXT) for name in self.own_columns() if name not in schemas.LABELS.names
         ]
         write_rows(tables.labels, pa.schema([*schemas.LABELS, *own]), rows, **self._rules())
-        write_sessions(tables.sessions, self.sessions(), digest=digests and digests.codes)
-
-    def sessions(self) -> list[Session]:
-        return [*(self.cut.sessions if self.cut else ()), *sessions_of_clips(self.clips, self.media)]
+        write_sessions(tables.sessions, self.sessions, digest=digests and digests.codes)
 
     def _rules(self) -> dict[str, Any]:
         return {"turns": self.cut.rules.model_dump()} if self.cut and self.cut.sessions else {}

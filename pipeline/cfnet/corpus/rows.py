@@ -1,5 +1,7 @@
 """What clips.csv and interviews.csv share: finding the table, its header, and its cells."""
 
+import glob
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -97,6 +99,24 @@ def own_columns(
     return {
         f"{name}_given" if name in (*taken, "speaker_group") else name: cell for name, cell in own.items()
     }
+
+
+def files_in(cell: str, folder: Path, column: str) -> list[Path]:
+    """Find the files that a cell names between semicolons, each by its path or by a pattern."""
+    files = []
+    for typed in filter(None, (each.strip().strip('"') for each in cell.split(";"))):
+        path = as_on_disk(folder, posix(typed))
+        if (folder / path).is_file():
+            files.append(folder / path)
+            continue
+        pattern = path.replace("[", "[[]")
+        matches = sorted(folder / each for each in glob.glob(pattern, root_dir=folder))  # noqa: PTH207
+        # Word's lock files, and what ELAN saves beside a file, match `p01_*` too.
+        matches = [each for each in matches if not re.search(r"^~\$|\.(pfsx|\d{3})$", each.name)]
+        if not matches:
+            raise UserError(f"{column} names no file {typed!r}; write its path relative to the table")
+        files += matches
+    return list(dict.fromkeys(files))
 
 
 def posix(typed: str) -> str:

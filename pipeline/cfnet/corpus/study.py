@@ -53,7 +53,8 @@ class Study:
             [own.participant, *(str(asdict(each) | {"file": each.file.name}) for each in own.codes)]
             for _, own in rows
         ]
-        return Digests(digest_of(turns, [each.digest for each in probed]), digest_of(codes))
+        saved = [each[1:] for each in self.rows[0].saved_codes]  # all but the file's path
+        return Digests(digest_of(turns, [each.digest for each in probed]), digest_of(codes, saved))
 
 
 def read_study(params: Params, found: dict[str, Found] | None = None) -> Manifest:
@@ -101,4 +102,5 @@ def _set_apart(row: Clip, folder: str, taken: set[str]) -> Clip:
         certainty=None,
         segments=None,
         votes={},
+        saved_codes=[],
     )

@@ -142,6 +142,14 @@ class Bootstrap(Resamples):
         """Score `one` minus `other`, paired: both are scored on the same resamples."""
         return self.summary(name, self._values(metric, one) - self._values(metric, other))
 
+    def excess(self, answers: Answers, name: str) -> dict[str, float]:
+        """Score the mean probability less the share of clips that have A/H."""
+        excess, clips = (
+            np.bincount(self._speaker, answers.probabilities - self.labels),
+            np.bincount(self._speaker),
+        )
+        return self.summary(name, (self.weights @ excess) / (self.weights @ clips))
+
     def _values(self, metric: str, answers: Answers) -> np.ndarray:
         parts = np.split(self.weights, range(RESAMPLES_AT_ONCE, len(self.weights), RESAMPLES_AT_ONCE))
         return np.concatenate(

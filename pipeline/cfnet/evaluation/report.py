@@ -9,13 +9,14 @@ from ..base.files import write_text
 from ..base.version import __version__
 from ..extractors.quality import problem_counts
 from .breakdowns import breakdowns, mean_fusion_weights
+from .conclusions import BASELINES, conclusions
 from .curves import headline
 from .figures import draw_figures
+from .methods import backbones_used, methods, settings
 from .metrics import LEAST_SPEAKERS, shown
 from .results import Results
 
 TEMPLATES = Path(__file__).with_name("templates")
-EXTRACTION_SHOWN = ("faces", "visual", "audio", "text", "normalise")
 METRIC_TITLES = {
     "macro_f1": "Macro F1",
     "macro_f1_classes_apart": "Macro F1, with each speaker's classes as two people",
@@ -55,12 +56,16 @@ def render(folder: Path, template: str, **values: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.get_template(template).render(values)
 
 
 def write_report(path: Path, results: Results) -> None:
     name = headline(results.groups)
     extra = {
+        "conclusions": conclusions(results),
+        "methods": methods(results),
+        "baselines": BASELINES,
         "figures": draw_figures(results),
         "headline": name,
         "breakdowns": breakdowns(results.groups[name], results.rows) if name else {},
@@ -78,8 +83,6 @@ def _facts(results: Results) -> dict[str, Any]:
     """Gather what the report and the card both show."""
     scores = {name: results.metrics[name] for name in results.groups}
     model = results.model
-    extraction = model.extraction.without_paths()  # which an older model has
-    sections = {name: getattr(extraction, name) for name in EXTRACTION_SHOWN}
     return {
         "model": model,
         "cfnet_version": __version__,
@@ -95,7 +98,7 @@ def _facts(results: Results) -> dict[str, Any]:
         "least_speakers": LEAST_SPEAKERS,
         "stopped_on": [name for name, group in results.groups.items() if group.rows[0]["role"] == "stopping"],
         "fitted": len({identity for fit in model.fits for identity in fit.fitted}),
-        "backbones": [each for each in extraction.backbones.values() if each.commit],
-        "settings": {"model": model.params, "train": model.train} | sections,
+        "backbones": backbones_used(model),
+        "settings": settings(model),
         "shown": shown,
     }

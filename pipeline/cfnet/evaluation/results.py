@@ -36,6 +36,7 @@ class Results:
     fusion_weights: dict[str, dict[str, float]]  # by clip id; empty unless the fusion names some
     sessions: list[Session]
     scored: Scored
+    resamples: int
 
     def summary(self) -> str:
         note = " (synthetic sample: no evidence about real people)"
@@ -91,9 +92,8 @@ def evaluate(model: SavedModel, tables: Tables, params: EvaluateParams) -> Resul
         metrics["synthetic_sample"] = 1
     markers = {clip.clip_id: clip.markers for clip in data.examples}
     scored = Scored({row["clip_id"]: row for row in rows}, timelines, markers)
-    return Results(
-        model, rows, groups, list(data.quality.values()), metrics, fusion_weights, sessions, scored
-    )
+    quality = list(data.quality.values())
+    return Results(model, rows, groups, quality, metrics, fusion_weights, sessions, scored, params.resamples)
 
 
 def _to_be_timed(model: SavedModel, data: Dataset) -> set[str]:
@@ -120,7 +120,7 @@ def _classes_apart(scorer: Scorer) -> Parts:
 def _amounts(group: Group, bootstrap: Bootstrap) -> dict[str, float]:
     true = {"ah_clips": int(group.labels.sum()), "ah_share": round(float(group.labels.mean()), 6)}
     scored = {"clips": len(group.rows), "speakers": bootstrap.speakers, "left_out": group.left_out}
-    return scored | true | counts(group.answers)
+    return scored | true | counts(group.answers) | bootstrap.excess(group.answers, "ah_share_diff")
 
 
 def _against_baseline(

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 from ..base.provenance import WordLists
@@ -16,6 +17,7 @@ WORD_MARKERS = ("words", *LISTED, "repetition")
 PAUSE_MARKERS = ("pauses_per_minute", "paused_share", "longest_pause")
 MARKERS = (*WORD_MARKERS, "seconds", *PAUSE_MARKERS, "words_per_second")
 SHORTEST_PAUSE_SECONDS = 0.25
+NO_HEDGES = ("negation", "conviction")  # counted too, but they hedge nothing
 
 
 class Hedges:
@@ -27,17 +29,45 @@ class Hedges:
 
     def counts(self, text: str, language: str | None) -> MarkerValues:
         """Count each kind. One that has no list in this language is missing, and not 0."""
-        if language not in self._patterns:
-            self._patterns[language] = self._compile(language or "")
         plain = _plain(text)
         spaced = " ".join(split_words(plain))
-        found = {marker: len(pattern.findall(spaced)) for marker, pattern in self._patterns[language].items()}
+        found = {
+            marker: len(pattern.findall(spaced)) for marker, pattern in self._patterns_for(language).items()
+        }
         return {**dict.fromkeys(LISTED), **found, "repetition": len(REPETITION.findall(plain))}
 
     def markers(self, text: str, language: str | None) -> MarkerValues:
         if not text:
             return dict.fromkeys(WORD_MARKERS)
         return {"words": len(split_words(text)), **self.counts(text, language)}
+
+    def runs(self, text: str, language: str | None) -> list[str | tuple[str, str]]:
+        """Cut a text into plain stretches, and the hedging words between them, each with its kind."""
+        words = split_words(text)
+        plain = list(map(_plain, words))
+        spaced, starts = " ".join(plain), list(accumulate((len(word) + 1 for word in plain), initial=0))
+        found = sorted(
+            (bisect(starts, match.start()) - 1, bisect(starts, match.end() - 1), marker)
+            for marker, pattern in self._patterns_for(language).items()
+            if marker not in NO_HEDGES
+            for match in pattern.finditer(spaced)
+        )
+        # Splitting loses only spaces, so a word is found again by counting the other characters.
+        places = [place for place, letter in enumerate(text) if not letter.isspace()] if found else []
+        before = list(accumulate((len("".join(word.split())) for word in words), initial=0))
+        runs: list[str | tuple[str, str]] = []
+        done = 0
+        for first, after, marker in found:
+            start, end = places[before[first]], places[before[after] - 1] + 1
+            if start >= done:
+                runs += [text[done:start], (text[start:end], marker)]
+                done = end
+        return [run for run in (*runs, text[done:]) if run]
+
+    def _patterns_for(self, language: str | None) -> dict[str, re.Pattern[str]]:
+        if language not in self._patterns:
+            self._patterns[language] = self._compile(language or "")
+        return self._patterns[language]
 
     def _compile(self, language: str) -> dict[str, re.Pattern[str]]:
         patterns = {}

@@ -51,10 +51,10 @@ def settle_languages(tables: Tables, given: str | None, heard: dict[str, Evidenc
     clips = read_spoken_clips(tables.media, tables.supplied_transcripts)
     usual = read_notes(tables.supplied_transcripts).get("usual_language")
     own, apart = ([each for each in clips if each[0].apart == is_apart] for is_apart in (False, True))
-    return _settle(own, given, heard, usual) | _settle(apart, given, heard, usual)
+    return languages_of(own, given, heard, usual) | languages_of(apart, given, heard, usual)
 
 
-def _settle(
+def languages_of(
     clips: list[tuple[Media, Transcript]], given: str | None, heard: dict[str, Evidence], usual: str | None
 ) -> dict[str, str]:
     known = {clip.clip_id: language for clip, words in clips if (language := words.language or given)}

@@ -22,6 +22,32 @@ def seconds(cell: str) -> float:
     return round(sum(part * 60**place for place, part in enumerate(reversed(parts))), 6)
 
 
+def items_of(cell: str) -> list[str]:
+    """Split on spaces and semicolons. A comma before a space separates; any other is decimal."""
+    return [item for item in re.split(r",?\s+|;", cell) if item]
+
+
+def spans(cell: str) -> list[tuple[float, float]]:
+    found = []
+    for item in items_of(re.sub(r"\s*[-\u2013\u2014]\s*", "-", cell)):
+        if not re.fullmatch(f"{TIME}-{TIME}", item):
+            raise ValueError("write start-end pairs between spaces, such as 3.0-6.5 12-14")
+        start, end = map(seconds, item.split("-"))
+        if end <= start:
+            raise ValueError(f"{item} must end after it starts")
+        found.append((start, end))
+    return found
+
+
+def beside_threshold(probability: float, threshold: float) -> tuple[str, str]:
+    """Write both with two decimals, or as many more as show that the probability is the lower."""
+    for decimals in range(2, 8):
+        shown = f"{probability:.{decimals}f}", f"{threshold:.{decimals}f}"
+        if probability >= threshold or shown[0] != shown[1]:
+            break
+    return shown
+
+
 def clock(time: float) -> str:
     """Write a time as a player shows it, such as 1:05 or 1:02:03."""
     minutes, rest = divmod(int(time), 60)

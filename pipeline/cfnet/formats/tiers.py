@@ -12,7 +12,11 @@ CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\ufffe\uffff]")  # XML cannot hold t
 CODERS_TIER, COVERED_TIER = "A/H", "coded"
 TURNS_TIER, OTHERS_TIER = "turns", "others"
 MODELS_TIER = "segments"
-EXPORTED_TIERS = (TURNS_TIER, OTHERS_TIER, "transcript", "words", "predictions", MODELS_TIER, "probability")
+TO_CODE_TIER = "to code"
+EXPORTED_TIERS = (
+    *(TURNS_TIER, OTHERS_TIER, TO_CODE_TIER, "transcript", "words"),
+    *("predictions", MODELS_TIER, "probability"),
+)
 EXPORT_FORMAT, SHOWS_A_MODEL, MODELS_MARKS = "cfnet format", "cfnet shows a model", "cfnet segments"
 
 

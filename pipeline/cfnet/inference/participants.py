@@ -24,7 +24,8 @@ class Scored:
     markers: dict[str, MarkerValues]
 
 
-def write_participants(folder: Path, sessions: list[Session], scored: Scored) -> None:
+def write_participants(folder: Path, sessions: list[Session], scored: Scored) -> list[Row]:
+    """Write both tables, and give the participants' rows."""
     by_speaker = defaultdict(list)
     for session in sessions:
         by_speaker[session.speaker].append(session)
@@ -35,6 +36,7 @@ def write_participants(folder: Path, sessions: list[Session], scored: Scored) ->
     each_session = [{"speaker": each.speaker, "path": each.name} | _sums([each], scored) for each in sessions]
     for name, rows in zip(FILES, (participants, each_session), strict=True):
         write_csv(folder / name, list({column: None for row in rows for column in row}), rows)
+    return participants
 
 
 def _sums(sessions: list[Session], scored: Scored) -> Row:
@@ -91,7 +93,11 @@ def _product(values: Iterable[float | None]) -> float:
 def _coded(sessions: list[Session], rows: list[Row]) -> Row:
     labels = [row["label"] for row in rows if row["label"] is not None]
     votes: dict[str, list[int]] = defaultdict(list)
-    for coding in (coding for each in sessions for coding in each.codings):
-        votes[coding.coder] += [vote for vote in coding.votes if vote is not None]
+    for session in sessions:
+        last: dict[tuple[str, int], int] = {}  # a correction replaces its coder's blind vote
+        for coding in sorted(session.codings, key=lambda each: each.saw_model):
+            last |= {(coding.coder, turn): vote for turn, vote in enumerate(coding.votes) if vote is not None}
+        for (coder, _), vote in last.items():
+            votes[coder].append(vote)
     found = {"coded_turns": len(labels), "coded_ah_turns": sum(labels)} if labels else {}
     return found | {f"ah_turns_by_{coder}": sum(own) for coder, own in sorted(votes.items()) if own}

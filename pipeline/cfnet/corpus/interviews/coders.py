@@ -40,11 +40,11 @@ def coders_of(row: Clip, names: set[str], span: Span, recording_seconds: float) 
     assert row.interview
     if row.interview.codes and not span[1]:
         raise UserError("its transcript has no times, so no mark can be placed. Give it a recording")
-    by_coder: dict[str, list[Marked]] = {}
+    by_coder: dict[tuple[str, bool], list[Marked]] = {}
     for marked in _about(row.interview.codes, names):
-        by_coder.setdefault(marked.coder, []).append(marked)
+        by_coder.setdefault((marked.coder, marked.saw_model), []).append(marked)
     coders = []
-    for name, own in by_coder.items():
+    for (name, saw_model), own in sorted(by_coder.items(), key=lambda each: each[0][1]):
         spans = {value: joined(span for each in own for span in each.spans[value]) for value in (1, 0, None)}
         touched = joined(span for each in (*spans.values(), *(m.covered or [] for m in own)) for span in each)
         if touched and recording_seconds and touched[-1][1] > recording_seconds + SLACK_SECONDS:
@@ -54,7 +54,7 @@ def coders_of(row: Clip, names: set[str], span: Span, recording_seconds: float) 
             )
         covered = [span] if any(each.covered is None for each in own) else shared(touched, [span])
         inside = {value: shared(each, [span]) for value, each in spans.items()}
-        coders.append(Coder(name, inside, covered, any(each.saw_model for each in own)))
+        coders.append(Coder(name, inside, covered, saw_model))
     return coders
 
 

@@ -77,7 +77,9 @@ class Cutter:
             for theirs, vote in zip(votes, said, strict=True):
                 theirs.append(vote[0] if vote else None)
             if clip:
-                clip.label, clip.certainty, clip.segments = consensus(list(filter(None, said)))
+                # A coder's correction comes after their blind vote, and so replaces it.
+                clip.votes = {each.name: vote for each, vote in zip(coders, said, strict=True) if vote}
+                clip.label, clip.certainty, clip.segments = consensus(list(clip.votes.values()))
                 clips.append(clip)
             turns.append(Turn(turn.start, turn.end, turn.text, clip.clip_id if clip else None))
         codings = [each.coding(theirs) for each, theirs in zip(coders, votes, strict=True)]

@@ -1,6 +1,5 @@
 """The layout of interviews.csv or interviews.xlsx: a row for each participant in a recording."""
 
-import glob
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,18 @@ from ...formats.transcripts.cues import Cue
 from ...formats.transcripts.reading import read_cues
 from .. import clips_table
 from ..clip import Clip, Interview
-from ..rows import NamedRow, as_on_disk, named_rows, only_table, own_columns, posix, text_in, values_in
+from ..code_files import CodeFiles
+from ..rows import (
+    NamedRow,
+    as_on_disk,
+    files_in,
+    named_rows,
+    only_table,
+    own_columns,
+    posix,
+    text_in,
+    values_in,
+)
 from .codes import holds_codes, read_codes
 
 TABLE_NAMES = ("interviews.csv", "interviews.xlsx")
@@ -31,18 +41,20 @@ def find(folder: Path) -> Path | None:
 def read(table: Path, problems: list[str], codes: CodesParams) -> list[Clip]:
     """Give a clip for each row, which is all of its recording and holds its `interview`."""
     clips: dict[tuple[str, str], Clip] = {}
+    coded = CodeFiles(table.parent)
     for where, row in named_rows(table, COLUMNS, KEY_COLUMNS, ("path", "turns"), problems, ALSO_NAMED):
         try:
-            clip = _clip(row, table.parent, where, codes, problems)
+            clip = _clip(row, coded, where, codes, problems)
         except UserError as error:
             problems.append(f"{where}: {error}")
             continue
         if (first := clips.setdefault((clip.clip_id, clip.speaker), clip)) is not clip:
             problems.append(f"{where}: this repeats {first.where}; remove one")
-    return list(clips.values())
+    return coded.share_out(list(clips.values()), problems)
 
 
-def _clip(row: NamedRow, folder: Path, where: str, codes: CodesParams, problems: list[str]) -> Clip:
+def _clip(row: NamedRow, coded: CodeFiles, where: str, codes: CodesParams, problems: list[str]) -> Clip:
+    folder = coded.folder
     values = values_in(row, PARSERS, folder, where, problems)
     typed = text_in(row, "path")
     path = as_on_disk(folder, posix(typed)) if typed else None
@@ -56,7 +68,7 @@ def _clip(row: NamedRow, folder: Path, where: str, codes: CodesParams, problems:
         name=name,
         cues=read_turns(turns, stem, codes),
         participant=re.sub(r"^'(?=[@=+-])", "", text_in(row, "participant")),  # as spreadsheets need it typed
-        codes=read_codes(files_in(text_in(row, "codes"), folder, "codes"), stem, [speaker, name], codes),
+        codes=read_codes(coded.own_files(text_in(row, "codes")), stem, [speaker, name], codes),
     )
     clip = Clip(
         where=where,
@@ -72,24 +84,6 @@ def _clip(row: NamedRow, folder: Path, where: str, codes: CodesParams, problems:
     )
     problems.extend(f"{where}: {fault}" for fault in clips_table.faults(clip))
     return clip
-
-
-def files_in(cell: str, folder: Path, column: str) -> list[Path]:
-    """Find the files that a cell names between semicolons, each by its path or by a pattern."""
-    files = []
-    for typed in filter(None, (each.strip().strip('"') for each in cell.split(";"))):
-        path = as_on_disk(folder, posix(typed))
-        if (folder / path).is_file():
-            files.append(folder / path)
-            continue
-        pattern = path.replace("[", "[[]")
-        matches = sorted(folder / each for each in glob.glob(pattern, root_dir=folder))  # noqa: PTH207
-        # Word's lock files, and what ELAN saves beside a file, match `p01_*` too.
-        matches = [each for each in matches if not re.search(r"^~\$|\.(pfsx|\d{3})$", each.name)]
-        if not matches:
-            raise UserError(f"{column} names no file {typed!r}; write its path relative to the table")
-        files += matches
-    return list(dict.fromkeys(files))
 
 
 def read_turns(files: list[Path], recording: str | None, codes: CodesParams) -> list[Cue]:

@@ -1,0 +1,1 @@
+"""The offline page in which a study is coded and reviewed."""
