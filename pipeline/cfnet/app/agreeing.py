@@ -51,7 +51,7 @@ def agreement_in(files: list[Path]) -> dict[str, Any]:
 
 
 def described(found: dict[str, Any]) -> str:
-    lines = [f"{len(found['coders'])} coders, {found['participants']} participants, {found['turns']} turns"]
+    lines = [f"{len(found['coders'])} coders, {found['participants']} participant(s), {found['turns']} turns"]
     lines += [f"  {title:40}{shown(found, name)}" for name, title in OF_ALL.items()]
     for pair in found["pairs"]:
         lines.append(f"{' and '.join(pair['coders'])}, {pair['turns']} turns")

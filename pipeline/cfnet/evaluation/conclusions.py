@@ -64,7 +64,7 @@ def how_sure(scores: Scores, chose_epoch: bool) -> str:
     if chose_epoch:
         sure += " These clips also chose the epoch and set the calibration, so the score is optimistic."
     if scores["left_out"]:
-        sure += f" {scores['left_out']} more could not be scored."
+        sure += f" {scores['left_out']} more clip(s) could not be scored."
     return sure
 
 

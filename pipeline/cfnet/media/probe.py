@@ -1,6 +1,7 @@
 """What a recording holds, remembered by its size and modification time."""
 
 import json
+import threading
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -15,6 +16,7 @@ MAX_PIXELS = 8192 * 4320
 BARE_STREAMS = ("mp3", "aac", "ac3", "eac3")
 SAMPLE_TAG = "cfnet synthetic sample"
 PROBE_VERSION = 2
+INSPECTING = threading.Lock()  # threads would trade the interpreter at each packet, which is far slower
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ def probe(path: Path) -> Recording:
         memo = memo_of(path, PROBE_VERSION)
         with suppress(OSError, ValueError, TypeError):
             return Recording(**json.loads(memo.read_bytes()))
-        recording = _inspect(path)
+        with INSPECTING:
+            recording = _inspect(path)
         if recording.refusal:
             return recording
         recording = replace(recording, digest=recording_digest(path))

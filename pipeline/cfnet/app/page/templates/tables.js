@@ -1,6 +1,7 @@
 // The tables of participants, turns and episodes.
 
 const ROWS_AT_ONCE = 100;
+const HAS_SEVERAL_EACH = new Set(RECORDINGS.map(({ speaker }) => speaker)).size < RECORDINGS.length;
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 const folded = (text) => printable(text).normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("\u2019", "'").toLowerCase();
 const textOrder = new Intl.Collator("en", { numeric: true });
@@ -125,6 +126,7 @@ function drawTurns() {
   const when = (row) => (row.turn.recording.isTimed && row.end ? clock(row.start) : `turn ${row.turn.number + 1}`);
   const columns = [
     !view.recording && { name: "speaker", title: "Participant", value: (row) => row.turn.recording.speaker },
+    !view.recording && HAS_SEVERAL_EACH && { name: "path", title: "Recording", value: (row) => row.turn.recording.path },
     { name: "start", title: "At", value: (row) => (row.end ? row.start : row.turn.number), shown: (row) => linkTo(row, when(row)) },
     { name: "seconds", title: "Seconds", highestFirst: true, value: (row) => row.end - row.start, shown: (row) => (row.end ? (row.end - row.start).toFixed(1) : "") },
     STUDY.showsModel && {

@@ -3,6 +3,7 @@
 const SCALE_STEPS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600];
 const SCALE_PIXELS = 70; // between labels, at least
 const MOST_PIXELS_PER_SECOND = 160;
+const PAPER_PIXELS = 660;
 const STRETCH_COLOUR = "#8e3fa855";
 
 function bar(start, end, height = 1, foot = 1) {
@@ -121,6 +122,9 @@ const timeline = {
   showWindow() {
     const { from, seconds, scale } = this.window();
     if (!seconds) return;
+    // Nothing is drawn again for paper, so it gets this picture, scaled.
+    const width = this.waveform.getWidth();
+    byId("timeline").style = `--drawn-width: ${width}px; --print-zoom: ${PAPER_PIXELS / width}`;
     for (const svg of byId("tracks").querySelectorAll("svg")) svg.setAttribute("viewBox", `${from} 0 ${seconds} 1`);
     const step = SCALE_STEPS.find((each) => each * scale >= SCALE_PIXELS) ?? SCALE_STEPS.at(-1);
     const labels = [];
