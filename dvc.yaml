@@ -206,13 +206,18 @@ stages:
       - reports/report.html: {push: false}
       - models/cfnet/README.md: {push: false}
     metrics:
-      - reports/metrics.json: {cache: false}
+      - reports/summary.json: {cache: false}
     plots:
+      - reports/metrics.json: {cache: false}
       - reports/plots/confusion.json: {cache: false}
       - reports/plots/precision_recall.json: {cache: false}
       - reports/plots/training.json: {cache: false}
 
 plots:
+  - Macro F1 beside the baselines:
+      template: bar_horizontal
+      x: macro_f1
+      y: {reports/metrics.json: by}
   - Confusion matrix:
       template: confusion
       x: predicted

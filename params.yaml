@@ -57,6 +57,8 @@ text:
   encoder: transformers
   precision: auto
   languages: auto
+  layer: -1
+  tune_layers: 0
 
 normalise:
   method: offset
@@ -84,6 +86,9 @@ train:
   certainty_loss: 0.3
   mixup_alpha: 0.2
   modality_dropout: 0.15
+  speaker_adversary: 0.0
+  tune_lr: 0.00002
+  tune_pull: 0.001
   balance: true
   timeline: true
   seed: 1234
@@ -95,3 +100,4 @@ train:
 
 evaluate:
   resamples: 2000
+  splits: [train, val, test]

@@ -8,7 +8,9 @@ from tests.corpora import params_with
 
 from . import (
     accuracy,
+    alternatives,
     commands,
+    comparisons,
     gru,
     interviews,
     pages,
@@ -23,7 +25,7 @@ from .measure import ROOT, hardware
 
 PARTS = (
     *("extraction", "training", "transcription", "released", "lengths", "sizes", "commands"),
-    *("precision", "accuracy", "reliability", "gru"),
+    *("precision", "accuracy", "reliability", "gru", "alternatives", "comparisons"),
     *("interview-counts", "interview-faces", "interview-costs", "pages"),
 )
 
@@ -49,8 +51,8 @@ def main() -> None:
     parser.add_argument("--random-weights", action="store_true", help="download nothing")
     parser.add_argument("--ravdess", type=Path, help="a folder of its clips, with a table, for `reliability`")
     options = parser.parse_args()
-    if {"reliability", "interview-counts"} & set(options.parts) and not options.ravdess:
-        parser.error("the parts `reliability` and `interview-counts` need --ravdess")
+    if {"reliability", "interview-counts", "alternatives"} & set(options.parts) and not options.ravdess:
+        parser.error("the parts `reliability`, `alternatives` and `interview-counts` need --ravdess")
     print(hardware())
     with tempfile.TemporaryDirectory() as scratch:
         folder, recordings = Path(scratch).resolve(), options.recordings.resolve()
@@ -80,6 +82,10 @@ def main() -> None:
             accuracy.compare(folder / "accuracy")
         if "reliability" in options.parts:
             reliability.measure(folder / "reliability", options.ravdess.resolve())
+        if "alternatives" in options.parts:
+            alternatives.measure(folder / "alternatives", options.ravdess.resolve())
+        if "comparisons" in options.parts:
+            comparisons.error_rates()
         if "gru" in options.parts:
             gru.compare(folder / "gru", options.epochs)
         if "interview-counts" in options.parts:

@@ -4,7 +4,7 @@ from cfnet.app.stage import run_stage
 from cfnet.base.errors import say
 from cfnet.base.files import write_json
 from cfnet.base.params import Params
-from cfnet.base.paths import MODEL, PREDICTIONS, REPORTS
+from cfnet.base.paths import METRICS, MODEL, PREDICTIONS, REPORTS, SUMMARY
 from cfnet.base.tables import Tables
 from cfnet.evaluation.curves import write_plots
 from cfnet.evaluation.report import write_model_card, write_report
@@ -16,7 +16,8 @@ from cfnet.model.saved import CARD, SavedModel
 
 def main(params: Params, tables: Tables) -> None:
     results = evaluate(SavedModel.load(MODEL), tables, params.evaluate)
-    write_json(REPORTS / "metrics.json", results.metrics)
+    write_json(METRICS, results.metrics)
+    write_json(SUMMARY, results.few_metrics())
     write_predictions(PREDICTIONS, results.rows)
     write_participants(REPORTS, results.sessions, results.scored)
     write_plots(REPORTS / "plots", results)

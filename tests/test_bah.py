@@ -64,10 +64,10 @@ def test_the_report_is_offline_and_fits_the_screen(study, page, width):
 
 def test_ablate_writes_one_table_and_resumes(study):
     study.cfnet("ablate", "--only", "text-only")
-    output = study.cfnet("ablate", "--only", "text-only", "--only", "no-speaker-normalisation")
+    output = study.cfnet("ablate", "--only", "no-speaker-normalisation")
     assert output.count("done already") == output.count("Running stage 'train'") == 1
     rows = [row for row in read_csv(study / "reports/ablation.csv") if row["split"] == "test"]
-    assert [row["run"] for row in rows] == ["full", "text-only", "no-speaker-normalisation"]
+    assert [row["run"] for row in rows] == ["full", "no-speaker-normalisation", "text-only"]
     for row in rows[1:]:
         assert float(row["ap_diff"]) == pytest.approx(float(row["ap"]) - float(rows[0]["ap"]), abs=1e-5)
     assert all("text-only" in (study / f"reports/ablation.{kind}").read_text() for kind in ("md", "tex"))

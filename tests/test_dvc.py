@@ -97,10 +97,25 @@ def test_experiments_work_as_the_readme_shows(study):
     assert "concat" in study.run(
         "dvc", "exp", "show", "--drop", ".*", "--keep", "Experiment|.*model.fusion|test.macro_f1$"
     )
-    assert "test.brier" in study.run("dvc", "metrics", "diff")
+    changed = study.run("dvc", "metrics", "diff")
+    assert "test.brier" in changed
+    assert "baselines" not in changed
+    compared = json.loads(
+        study.start("cfnet", "compare", "HEAD", "queued", "--json", stderr=-1).communicate()[0]
+    )
+    assert compared["params"] == {"model.fusion": ["conflict", "concat"]}
+    briers = [run["test"]["brier"] for run in compared["runs"]]
+    assert briers[1] == pytest.approx(float(shown["queued"]["test.brier"]), abs=1e-4)
+    assert compared["test"]["brier_diff"] == pytest.approx(briers[1] - briers[0], abs=1e-5)
+    assert "(the same params) against mean" in study.cfnet("compare", "mean", "workspace")
+    assert "not one finished experiment" in study.cfnet("compare", "mean", "nothing", fails=True)
     assert "WARNING" not in study.run("dvc", "plots", "diff")
     assert "Confusion matrix" in (study / "dvc_plots/index.html").read_text()
     assert study.entries() == entries
+    study.set(model__fusion="conflict")
+    assert "workspace has not been run" in study.cfnet("compare", "HEAD", "workspace", fails=True)
+    assert study.repro() == set()  # by the run cache
+    assert study.run("git", "diff", "HEAD", "reports/metrics.json", "reports/summary.json") == ""
 
 
 def test_nothing_personal_reaches_git_or_a_remote(study, tmp_path):

@@ -211,3 +211,9 @@ def test_peaks_lie_where_the_sound_is():
     for start in (0, 20):
         loud = np.nonzero(peaks_of(write_audio(Path("a.flac"), sound), start, 30) > 0.3)[0] / 20 + start
         assert (loud[0], loud[-1]) == pytest.approx((25, 26), abs=0.11)
+
+
+def test_a_coder_is_one_however_their_name_is_typed():
+    interviews(Path(), ["p0"], codes="marks.csv")
+    Path("marks.csv").write_text("start,end,coder\n5,8,Ann\n15,18,ann.\n")
+    assert [(each.coder, each.votes) for each in manifest().sessions[0].codings] == [("ann", [1, 1, 0, 0])]

@@ -19,6 +19,7 @@ STUDY_FILES = {  # add a line for each version; never change one
     "0.5.0": "aa8f10004e52475bd6d05a63f681d8ee",
     "0.6.0": "b0fb5bb37f4e9697d0825817d9238a00",
     "0.7.0": "b0fb5bb37f4e9697d0825817d9238a00",
+    "0.8.0": "ad8b46c08df813885fa39f8c4eb76a25",
 }
 # Another kind of CPU moves a box by a hundredth of a pixel, and a word by a step.
 TOLERANCES = {"faces": 0.1, "visual": 0.03, "transcribe": 0.03}

@@ -1,19 +1,16 @@
-"""The paper's ablation, run as DVC experiments."""
+"""The paper's ablation, and the alternatives that it names, run as DVC experiments."""
 
-import io
 from pathlib import Path
-
-import pyarrow.parquet as pq
 
 from ..base.errors import UserError, say
 from ..base.files import digest_of
 from ..base.params import MODALITIES, load_params
-from ..base.paths import MODEL, PARAMS, PREDICTIONS, REPORTS
-from ..base.plugins import PLUGINS
-from ..base.tables import Row, read_rows
-from ..evaluation.comparison import compare, write_tables
-from ..evaluation.groups import scored_groups
+from ..base.paths import MODEL, PARAMS, REPORTS
+from ..base.plugins import PLUGINS, is_plugin
+from ..evaluation.comparison import Run, compare
+from ..evaluation.comparison_tables import write_tables
 from ..model.saved import SavedModel
+from .runs import WORKSPACE, Gone, read_run
 from .study.tools import dvc, git
 
 REGULARISERS = {
@@ -25,6 +22,10 @@ REGULARISERS = {
 RUNS = {
     "mean-fusion": ["model.fusion=mean"],
     "concat-fusion": ["model.fusion=concat"],
+    "attention-fusion": ["model.fusion=attention"],
+    "lowrank-fusion": ["model.fusion=lowrank"],
+    "speaker-adversary": ["train.speaker_adversary=1"],
+    "tuned-text": ["text.tune_layers=1"],
     **REGULARISERS,
     "none-of-those-four": [change for changes in REGULARISERS.values() for change in changes],
     "no-speaker-normalisation": ["normalise.method=none"],
@@ -39,43 +40,40 @@ def ablate(study: Path, only: list[str]) -> str:
     if unknown := set(only) - set(RUNS):
         raise UserError(f"There is no run named {unknown.pop()!r}. Choose from: {', '.join(RUNS)}.")
     dvc(study, "repro")
-    results = {"full": read_rows(study / PREDICTIONS)}
-    if not scored_groups(results["full"]):
-        raise UserError(
-            "Every labelled clip is fitted, so there is nothing to compare. Hold a split out of train.fit_on."
-        )
+    runs, params = [read_run(study, "full", WORKSPACE)], load_params(study / PARAMS)
+    compare(runs, params.evaluate.resamples)  # which refuses, before any long work, if nothing is scored
     model = SavedModel.load(study / MODEL)
     # The lock file names the data, code and params, so a run of an earlier state is never reused.
     state = digest_of((study / "dvc.lock").read_text())[:8]
-    for run in only or RUNS:
-        if run.endswith("-only") and run.removesuffix("-only") not in model.widths:
-            say(f"{run}: skipped, since the model lacks that modality")
-        else:
-            results[run] = _predictions(study, f"{run}-{state}", RUNS[run])
-    rows = compare(results, "full", load_params(study / PARAMS).evaluate.resamples)
-    return write_tables(study / REPORTS / "ablation", rows, model.synthetic)
+    for name, changes in RUNS.items():
+        experiment = f"{name}-{state}"
+        if run := _finished(study, name, experiment):
+            say(f"{experiment}: done already")
+            runs.append(run)
+        elif name in (only or RUNS) and (reason := _why_not(name, model)):
+            say(f"{name}: skipped, since {reason}")
+        elif name in (only or RUNS):
+            git(study, "add", PLUGINS)  # the experiment's snapshot has only what git tracks
+            options = (f"--set-param={each}" for each in changes)
+            dvc(study, "exp", "run", "--temp", "--name", experiment, *options)
+            if not (run := _finished(study, name, experiment)):
+                raise UserError(f"{experiment} left no predictions. See `dvc exp show`, and run this again.")
+            runs.append(run)
+    return write_tables(study / REPORTS / "ablation", runs, compare(runs, params.evaluate.resamples))
 
 
-def _predictions(study: Path, name: str, changes: list[str]) -> list[Row]:
-    if (rows := _finished(study, name)) is not None:
-        say(f"{name}: done already")
-        return rows
-    git(study, "add", PLUGINS)  # the experiment's snapshot has only what git tracks
-    dvc(study, "exp", "run", "--temp", "--name", name, *(f"--set-param={each}" for each in changes))
-    if (rows := _finished(study, name)) is None:
-        raise UserError(f"The experiment {name} left no predictions. See `dvc exp show`, and run this again.")
-    return rows
+def _why_not(name: str, model: SavedModel) -> str | None:
+    if name.endswith("-only") and name.removesuffix("-only") not in model.widths:
+        return "the model lacks that modality"
+    if name == "tuned-text" and ("text" not in model.widths or is_plugin(model.extraction.text.encoder)):
+        return "the model has no text encoder to tune"
+    return None
 
 
-def _finished(study: Path, name: str) -> list[Row] | None:
-    """Read the predictions of the experiment with this name, if there is one."""
-    from dvc.api import DVCFileSystem
-
-    for commit in git(study, "for-each-ref", "--format=%(objectname)", f"refs/exps/*/*/{name}").split():
+def _finished(study: Path, name: str, experiment: str) -> Run | None:
+    for commit in git(study, "for-each-ref", "--format=%(objectname)", f"refs/exps/*/*/{experiment}").split():
         try:
-            content = DVCFileSystem(str(study), rev=commit).read_bytes(f"/{PREDICTIONS.as_posix()}")
-        except FileNotFoundError:  # `dvc gc` or `cfnet forget` has been here
-            dvc(study, "exp", "remove", name)
-            return None
-        return list(pq.read_table(io.BytesIO(content)).to_pylist())
+            return read_run(study, name, commit)
+        except Gone:
+            dvc(study, "exp", "remove", experiment)
     return None

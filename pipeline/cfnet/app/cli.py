@@ -151,6 +151,31 @@ def ablate(only: Annotated[list[str] | None, Option(help="Just this run; may be 
 
 
 @app.command()
+def compare(
+    names: Annotated[
+        list[str],
+        Argument(metavar="A B ...", help="Experiments, commits or `workspace`. A is the reference."),
+    ],
+    as_json: AsJson = False,
+    out: Annotated[Path | None, Option(help="The files' stem. Default: reports/comparison.")] = None,
+) -> None:
+    """Tell whether runs differ, and write that as .md, .csv and .tex."""
+    from ..base.paths import REPORTS
+    from ..evaluation import comparison, comparison_tables
+    from .interviews import own_params
+    from .runs import read_run
+    from .study.matching import current_study
+
+    if len(names := list(dict.fromkeys(names))) < 2:
+        raise UserError("Name two different runs or more, as in `cfnet compare HEAD workspace`.")
+    study = current_study()
+    runs = [read_run(study, name) for name in names]
+    rows = comparison.compare(runs, own_params().evaluate.resamples)
+    markdown = comparison_tables.write_tables(out or study / REPORTS / "comparison", runs, rows)
+    print(json.dumps(comparison_tables.as_json(runs, rows), indent=2) if as_json else markdown)
+
+
+@app.command()
 def submit(
     trial: Annotated[int, Option(min=0, max=4, help="Which of the five trials this is.")] = 0,
     template: Annotated[

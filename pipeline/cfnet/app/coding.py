@@ -12,6 +12,7 @@ from ..corpus.manifest import Manifest
 from ..corpus.sampling import Sampling, draw
 from ..extractors.hesitancy import Hedges
 from ..extractors.lexicon import ADDED, read_word_lists
+from ..formats.text_files import coders_name
 from ..formats.tiers import TO_CODE_TIER
 from .export_folder import CODING_PAGE, MARKERS_FILE, REVIEW_PAGE, ExportFolder
 from .export_tiers import Spans, tiers_of, turns_spans, write_linked_eaf
@@ -24,7 +25,7 @@ CODERS_NAME = re.compile(r"[^\W_][\w .'-]{0,39}")
 
 
 def coders_in(typed: str) -> list[str]:
-    coders = [" ".join(each.split()).lower() for each in re.split("[,;]", typed) if each.strip()]
+    coders = [coders_name(each) for each in re.split("[,;]", typed) if each.strip()]
     for coder in coders:
         if not CODERS_NAME.fullmatch(coder) or coders.count(coder) > 1:
             raise UserError(

@@ -15,6 +15,7 @@ from .words import words_of
 Stored = dict[str, Any]
 FORMAT_1_EXTRACTORS = ("faces", "visual", "audio", "transcribe", "text", "markers")
 BEFORE_FORMAT_3 = {"text": {"languages": "any"}, "transcribe": {"aligners": {}, "time_supplied": False}}
+TEXT_BEFORE_FORMAT_7 = {"layer": -1, "tune_layers": 0}
 
 
 def migrate_model(model: Stored) -> Stored:
@@ -39,6 +40,9 @@ def migrate_model(model: Stored) -> Stored:
             fit["prompts"] = list(map(digest_of, fit["prompts"]))
     if model["format_version"] < 5:
         model["extraction"]["transcribe"]["precision"] = "fp32"
+    if model["format_version"] < 7:
+        model["extraction"]["text"] |= TEXT_BEFORE_FORMAT_7
+        model["train"] |= {"speaker_adversary": 0.0, "tune_lr": 2e-5, "tune_pull": 0.0}
     return model
 
 
@@ -64,6 +68,8 @@ def migrate_table_notes(notes: Stored) -> Stored:
         notes["settings"] |= BEFORE_FORMAT_3.get(notes["backbone"]["kind"], {})
     if notes.get("format") in (1, 2, 3, 4) and (notes.get("backbone") or {}).get("kind") == "transcribe":
         notes["settings"]["precision"] = "fp32"
+    if notes.get("format") in range(1, 7) and (notes.get("backbone") or {}).get("kind") == "text":
+        notes["settings"] |= TEXT_BEFORE_FORMAT_7
     return notes
 
 

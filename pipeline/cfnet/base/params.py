@@ -129,6 +129,17 @@ class VisualParams(EncoderParams):
 class TextParams(EncoderParams):
     encoder: Annotated[str, built_in_or_plugin("text.encoder")]
     languages: Annotated[Literal["auto", "any"] | Languages, Field(union_mode="left_to_right")]
+    layer: Annotated[int, Field(ge=-1)]
+    tune_layers: Annotated[int, Field(ge=0)]
+
+    @model_validator(mode="after")
+    def only_transformers_are_tuned(self) -> Self:
+        if self.tune_layers and is_plugin(self.encoder):
+            raise ValueError(
+                f"text.tune_layers is {self.tune_layers}, but text.encoder is a plug-in; "
+                "set the first to 0, or the second to transformers"
+            )
+        return self
 
 
 class AudioParams(EncoderParams, Sampled):
@@ -171,6 +182,9 @@ class TrainParams(Section):
     certainty_loss: Amount
     mixup_alpha: Amount
     modality_dropout: Share
+    speaker_adversary: Amount
+    tune_lr: Annotated[float, Field(gt=0)]
+    tune_pull: Share
     balance: bool
     timeline: bool
     seed: Seed
@@ -192,6 +206,7 @@ class TrainParams(Section):
 
 class EvaluateParams(Section):
     resamples: Annotated[int, Field(ge=100, le=100_000)]
+    splits: Annotated[list[Split], OneOrMore, Field(min_length=1)]
 
 
 class ExtractionParams(Section):
@@ -213,6 +228,15 @@ class Params(ExtractionParams):
     train: TrainParams
     evaluate: EvaluateParams
 
+    @model_validator(mode="after")
+    def a_sealed_test_set_is_not_learned_from(self) -> Self:
+        if "test" not in self.evaluate.splits and "test" in (*self.train.fit_on, self.train.stop_on):
+            raise ValueError(
+                "evaluate.splits seals test, but train.fit_on or train.stop_on names it; "
+                "add it to the first, or take it out of the others"
+            )
+        return self
+
 
 def read_yaml(path: Path) -> Any:
     """Read YAML 1.2, as DVC does: `1e-05` is a number, and `no` is a language."""
@@ -223,8 +247,12 @@ def read_yaml(path: Path) -> Any:
 
 
 def load_params(path: Path) -> Params:
+    return _checked(read_yaml(path), path)
+
+
+def _checked(values: Any, path: Path) -> Params:
     try:
-        return Params.model_validate(read_yaml(path))
+        return Params.model_validate(values)
     except ValidationError as error:
         problems = [_describe(problem) for problem in error.errors()]
         raise UserError(
@@ -233,10 +261,14 @@ def load_params(path: Path) -> Params:
 
 
 def params_at_hand(path: Path) -> Params:
-    """Load a study's params. Outside one, or in one that predates interviews, give the defaults."""
-    own = read_yaml(path) if path.is_file() else None
-    is_study = isinstance(own, dict) and {"turns", "codes", "transcribe"} <= own.keys()
-    return load_params(path if is_study else DEFAULTS)
+    """Load a study's params, with defaults for those that it predates. Outside a study, give the defaults."""
+    own, defaults = read_yaml(path) if path.is_file() else None, read_yaml(DEFAULTS)
+    if not (isinstance(own, dict) and {"turns", "codes", "transcribe"} <= own.keys()):
+        return _checked(defaults, DEFAULTS)
+    filled = {
+        name: defaults.get(name, {}) | section for name, section in own.items() if isinstance(section, dict)
+    }
+    return _checked(own | filled, path)
 
 
 def _describe(problem: Any) -> str:

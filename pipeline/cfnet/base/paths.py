@@ -9,6 +9,7 @@ DATA = Path("data")
 SAMPLE = DATA / "sample"
 MODEL = Path("models/cfnet")
 REPORTS = Path("reports")
+METRICS, SUMMARY = REPORTS / "metrics.json", REPORTS / "summary.json"
 PREDICTIONS = REPORTS / "predictions.parquet"
 SUBMISSION = REPORTS / "submission"
 LIBRARY = Path("pipeline/cfnet")  # only in a clone

@@ -27,6 +27,8 @@ BUILT_IN = {
         "conflict": "cfnet.model.fusion:ConflictFusion",
         "concat": "cfnet.model.fusion:ConcatFusion",
         "mean": "cfnet.model.fusion:MeanFusion",
+        "attention": "cfnet.model.fusion:AttentionFusion",
+        "lowrank": "cfnet.model.fusion:LowRankFusion",
     },
     "visual.encoder": {"transformers": "cfnet.extractors.backbones.visual:VisualEncoder"},
     "audio.encoder": {"transformers": "cfnet.extractors.backbones.audio:AudioEncoder"},

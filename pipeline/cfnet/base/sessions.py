@@ -3,7 +3,7 @@
 A row of interviews.csv is a session. So are one speaker's rows of clips.csv that share a recording.
 """
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -65,7 +65,11 @@ SESSIONS = pa.schema(
 
 
 def write_sessions(path: Path, sessions: list[Session], **notes: object) -> None:
-    write_rows(path, SESSIONS, map(asdict, sessions), **notes)
+    rows = (
+        vars(each) | {"turns": list(map(vars, each.turns)), "codings": list(map(vars, each.codings))}
+        for each in sessions
+    )
+    write_rows(path, SESSIONS, rows, **notes)
 
 
 def read_sessions(path: Path) -> list[Session]:

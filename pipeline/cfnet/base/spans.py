@@ -1,5 +1,6 @@
 """Arithmetic on stretches of time. Where it says so, they must be `joined`: in order, and apart."""
 
+from bisect import bisect
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -19,7 +20,8 @@ def joined(spans: Iterable[Span], gap: float = 0.0) -> list[Span]:
 
 def shared(one: list[Span], other: list[Span]) -> list[Span]:
     """Give the time that two joined lists have in common."""
-    found, first, second = [], 0, 0
+    found, second = [], 0
+    first = bisect(one, other[0][0], key=lambda span: span[1]) if other else 0
     while first < len(one) and second < len(other):
         start, end = max(one[first][0], other[second][0]), min(one[first][1], other[second][1])
         if start < end:

@@ -19,7 +19,7 @@ from .migrations import migrate_labels, migrate_table_notes, migrate_transcript
 from .paths import from_study
 from .words import Chunk
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 NOTES_KEY = b"cfnet"
 Notes = dict[str, Any]
 Row = dict[str, Any]

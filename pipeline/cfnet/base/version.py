@@ -4,7 +4,7 @@ from pathlib import Path
 
 from .files import digest_of, file_digest
 
-__version__ = "0.7.0"  # raised whenever a study's files change
+__version__ = "0.8.0"  # raised whenever a study's files change
 
 PACKAGE = Path(__file__).resolve().parents[1]
 SOURCE_SUFFIXES = (".py", ".html", ".css", ".js", ".md", ".yaml")

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -149,7 +149,7 @@ class Manifest:
         """
         self.record()
         write_rows(tables.media, schemas.MEDIA, map(vars, self.media))
-        transcripts = map(asdict, self.transcripts())
+        transcripts = map(vars, self.transcripts())
         write_rows(
             tables.supplied_transcripts,
             schemas.TRANSCRIPTS,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .curves import headline
+from .groups import headline
 from .metrics import LEAST_SPEAKERS
 from .results import Results
 
@@ -23,7 +23,12 @@ BASELINES = {
 def conclusions(results: Results) -> list[tuple[str, str]]:
     """Give each conclusion after its heading."""
     if not (name := headline(results.groups)):
-        return [("No score.", "Every labelled clip was fitted, so nothing tells how good this model is.")]
+        return [
+            (
+                "No score.",
+                "Every labelled clip was fitted or sealed, so nothing tells how good this model is.",
+            )
+        ]
     scores, baselines = results.metrics[name], results.metrics["baselines"]
     chose_epoch = results.groups[name].rows[0]["role"] == "stopping"
     found = [
@@ -34,6 +39,13 @@ def conclusions(results: Results) -> list[tuple[str, str]]:
     ]
     if "kappa_diff" in scores.get("agreement", {}):
         found.append(("Against the coders.", against_coders(scores["agreement"])))
+    if results.sealed:
+        found.append(
+            (
+                "Sealed.",
+                f"Nothing here is of {' or '.join(results.sealed)}, which evaluate.splits leaves out.",
+            )
+        )
     return found
 
 

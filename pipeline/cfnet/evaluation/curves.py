@@ -7,18 +7,13 @@ import numpy as np
 
 from ..base.files import write_json
 from ..model.saved import SavedModel
-from .groups import Group
+from .groups import Group, headline
 from .metrics import precision_recall
 from .results import Results
 
 Points = list[dict[str, Any]]
 CLASSES = ("no A/H", "A/H")
 CALIBRATION_BINS = 5
-
-
-def headline(groups: dict[str, Group]) -> str | None:
-    """Name the group that stands for the model where only one is shown."""
-    return next((name for name in ("test", "cv", "val", "train") if name in groups), None)
 
 
 def confusion(group: Group) -> np.ndarray:

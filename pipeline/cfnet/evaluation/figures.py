@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..model.saved import Member
-from .curves import CLASSES, calibration_points, confusion, headline, precision_recall_points
-from .groups import Group
+from .curves import CLASSES, calibration_points, confusion, precision_recall_points
+from .groups import Group, headline
 from .results import Results
 
 STYLE = {

@@ -1,5 +1,6 @@
 """The sets of clips that are scored. A fitted clip is in none."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from ..base.params import SPLITS
 from ..base.tables import Row
 from .metrics import Answers, Bootstrap
+
+SEALED = "sealed"  # the role of a clip whose split is not in evaluate.splits
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,11 @@ class Group:
 
     def bootstrap(self, resamples: int) -> Bootstrap:
         return Bootstrap(self.labels, [row["speaker_group"] for row in self.rows], resamples)
+
+
+def headline(groups: Collection[str]) -> str | None:
+    """Name the group that stands for the model where only one is shown."""
+    return next((name for name in ("test", "cv", "val", "train") if name in groups), None)
 
 
 def scored_groups(rows: list[Row]) -> dict[str, Group]:

@@ -7,7 +7,7 @@ from ..base.params import STREAMS
 from ..base.plugins import is_plugin
 from ..base.provenance import Backbone
 from ..model.saved import SavedModel
-from .curves import headline
+from .groups import headline
 from .metrics import LEAST_SPEAKERS
 from .results import Results
 
@@ -17,6 +17,8 @@ FUSIONS = {
     "conflict": "concatenated with the absolute difference of each pair (conflict fusion)",
     "concat": "concatenated",
     "mean": "averaged",
+    "attention": "concatenated with their pairs' absolute differences, which learned attention averaged",
+    "lowrank": "joined by low-rank multimodal fusion",
 }
 NORMALISATIONS = {
     "offset": "Each speaker's offset was subtracted from the features of the {}, "
@@ -58,8 +60,13 @@ def _inputs(model: SavedModel) -> Iterator[str]:
     extraction = model.extraction.without_paths()
 
     def encoder(kind: str) -> str:
-        plugin, backbone = getattr(extraction, kind).encoder, extraction.backbones[kind].model
-        return f"the plug-in {plugin}" if is_plugin(plugin) else f"{backbone} (frozen)"
+        section = getattr(extraction, kind)
+        plugin, backbone = section.encoder, extraction.backbones[kind].model
+        if is_plugin(plugin):
+            return f"the plug-in {plugin}"
+        layer, tuned = getattr(section, "layer", -1), getattr(section, "tune_layers", 0)
+        state = f"its top {tuned} layer(s) fine-tuned" if tuned else "frozen"
+        return f"{f'layer {layer} of ' if layer >= 0 else ''}{backbone} ({state})"
 
     subjects = _listed([f"the {SUBJECTS[name]}" for name in model.widths])
     yield f"Ambivalence and hesitancy (A/H) were estimated from {subjects} with cfnet {model.cfnet_version}."
@@ -74,9 +81,7 @@ def _inputs(model: SavedModel) -> Iterator[str]:
             f"{extraction.faces.max_frames} a clip), and embedded with {encoder('visual')}."
         )
     if "audio" in model.widths:
-        layer = "the last layer" if extraction.audio.layer == -1 else f"layer {extraction.audio.layer}"
-        source = encoder("audio") if is_plugin(extraction.audio.encoder) else f"{layer} of {encoder('audio')}"
-        yield f"Speech was embedded with {source}, in {extraction.audio.fps:g} steps a second."
+        yield f"Speech was embedded with {encoder('audio')}, in {extraction.audio.fps:g} steps a second."
     if "text" in model.widths:
         origin = _origin(model, extraction.transcribe.model)
         yield f"Transcripts{origin} were embedded with {encoder('text')}."
@@ -127,6 +132,14 @@ def _training(model: SavedModel) -> Iterator[str]:
         f"It was trained on {clips} clips of {model.speakers} speakers with Adam "
         f"(learning rate {train.lr:g}, batches of {train.batch_size}) for {stopped}."
     )
+    if model.extraction.text.tune_layers and "text" in model.widths:
+        yield (
+            f"The tuned layers had a learning rate of {train.tune_lr:g}, and after each step were moved "
+            f"{train.tune_pull:g} of the way back to their pretrained weights."
+        )
+    if train.speaker_adversary:
+        weight = f"weight {train.speaker_adversary:g}"
+        yield f"A classifier of speakers was trained against it, by gradient reversal ({weight})."
     if train.seeds > 1:
         yield f"The networks of {train.seeds} seeds were averaged."
     if train.folds > 1:

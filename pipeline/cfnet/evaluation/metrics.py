@@ -9,7 +9,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from ..model import decision
 from ..model.decision import ratio
@@ -123,6 +123,15 @@ class Resamples:
             found[f"{name}_low"], found[f"{name}_high"] = np.nanquantile(values[1:], [tail, 1 - tail])
         return {key: round(float(value), 6) for key, value in found.items() if not np.isnan(value)}
 
+    def p_value(self, differences: np.ndarray) -> float | None:
+        """Give the two-sided p-value of a difference: the level at which its interval would reach 0."""
+        values = differences[1:][~np.isnan(differences[1:])]
+        if not len(values):
+            return None
+        tail = (min(np.sum(values <= 0), np.sum(values >= 0)) + 0.5) / (len(values) + 1)
+        reach = NormalDist().inv_cdf(min(tail, 0.5)) / np.sqrt(self.speakers / (self.speakers - 1))
+        return round(2 * float(stdtr(self.speakers - 1, reach)), 6)
+
 
 class Bootstrap(Resamples):
     """Scores answers for labelled clips."""
@@ -135,12 +144,12 @@ class Bootstrap(Resamples):
     def scores(self, answers: Answers, metrics: Iterable[str] = METRICS) -> dict[str, float]:
         found: dict[str, float] = {}
         for name in metrics:
-            found |= self.summary(name, self._values(name, answers))
+            found |= self.summary(name, self.values(name, answers))
         return found
 
     def difference(self, metric: str, one: Answers, other: Answers, name: str) -> dict[str, float]:
         """Score `one` minus `other`, paired: both are scored on the same resamples."""
-        return self.summary(name, self._values(metric, one) - self._values(metric, other))
+        return self.summary(name, self.values(metric, one) - self.values(metric, other))
 
     def excess(self, answers: Answers, name: str) -> dict[str, float]:
         """Score the mean probability less the share of clips that have A/H."""
@@ -150,7 +159,8 @@ class Bootstrap(Resamples):
         )
         return self.summary(name, (self.weights @ excess) / (self.weights @ clips))
 
-    def _values(self, metric: str, answers: Answers) -> np.ndarray:
+    def values(self, metric: str, answers: Answers) -> np.ndarray:
+        """Score the data itself, and then each resample."""
         parts = np.split(self.weights, range(RESAMPLES_AT_ONCE, len(self.weights), RESAMPLES_AT_ONCE))
         return np.concatenate(
             [METRICS[metric](self.labels, answers, part[:, self._speaker]) for part in parts]

@@ -10,8 +10,8 @@ from ..base.version import __version__
 from ..extractors.quality import problem_counts
 from .breakdowns import breakdowns, mean_fusion_weights
 from .conclusions import BASELINES, conclusions
-from .curves import headline
 from .figures import draw_figures
+from .groups import headline
 from .methods import backbones_used, methods, settings
 from .metrics import LEAST_SPEAKERS, shown
 from .results import Results

@@ -1,5 +1,6 @@
 """Everything that `evaluate` measures."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +20,7 @@ from ..model.saved import SavedModel
 from ..model.windows import piece_spans
 from .agreement import model_beside_coders
 from .baselines import baseline_answers
-from .groups import Group, scored_groups
+from .groups import SEALED, Group, headline, scored_groups
 from .metrics import Answers, Bootstrap, counts, point, shown
 
 COMPARED = ("macro_f1", "ap", "brier")
@@ -38,6 +39,18 @@ class Results:
     scored: Scored
     resamples: int
 
+    @property
+    def sealed(self) -> list[str]:
+        return sorted({row["split"] for row in self.rows if row["role"] == SEALED})
+
+    def few_metrics(self) -> dict[str, Any]:
+        """Give the figures that DVC shows."""
+        found = {
+            name: {key: self.metrics[name][key] for key in COMPARED if key in self.metrics[name]}
+            for name in self.groups
+        }
+        return found | ({"synthetic_sample": 1} if "synthetic_sample" in self.metrics else {})
+
     def summary(self) -> str:
         note = " (synthetic sample: no evidence about real people)"
         lines = []
@@ -49,6 +62,7 @@ class Results:
                 f"{scores['expected_ah_clips']:.1f} expected, {scores['flagged_ah_clips']} flagged"
                 f"{note if 'synthetic_sample' in self.metrics else ''}"
             )
+        lines += [f"{name}: sealed by evaluate.splits" for name in self.sealed]
         return "\n".join(lines) or "Every labelled clip was fitted, so nothing is scored."
 
 
@@ -67,7 +81,7 @@ def evaluate(model: SavedModel, tables: Tables, params: EvaluateParams) -> Resul
         estimates, timelines = scorer.estimates(), scorer.timelines()
         apart = Scorer(model, data, _classes_apart(scorer)).estimates()
         fusion_weights = {clip.clip_id: scorer.fusion_weights(clip) for clip in scorer.clips}
-    rows = prediction_rows(scorer, estimates, timelines)
+    rows, sessions = _sealed(prediction_rows(scorer, estimates, timelines), sessions, params.splits)
     groups, baselines = scored_groups(rows), baseline_answers(model, data.examples)
     metrics: dict[str, Any] = {}
     compared: dict[str, dict[str, Any]] = {name: {} for name in baselines}
@@ -90,10 +104,38 @@ def evaluate(model: SavedModel, tables: Tables, params: EvaluateParams) -> Resul
     metrics["clips"] = {"all": len(rows), "left_out": sum(row["probability"] is None for row in rows)}
     if model.synthetic or any(clip.synthetic for clip in data.media.values()):
         metrics["synthetic_sample"] = 1
+    metrics["plot"] = _beside_baselines(metrics, headline(groups))
     markers = {clip.clip_id: clip.markers for clip in data.examples}
     scored = Scored({row["clip_id"]: row for row in rows}, timelines, markers)
     quality = list(data.quality.values())
     return Results(model, rows, groups, quality, metrics, fusion_weights, sessions, scored, params.resamples)
+
+
+def _sealed(
+    rows: list[Row], sessions: list[Session], splits: Collection[str]
+) -> tuple[list[Row], list[Session]]:
+    """Take the labels and codes of the other splits away, before anything can be made of them."""
+    hidden = {
+        row["clip_id"] for row in rows if row["split"] not in (None, *splits) and row["role"] != "fitted"
+    }
+    blank = dict.fromkeys(("label", "certainty", "segments")) | {"role": SEALED}
+    return (
+        [row | blank if row["clip_id"] in hidden else row for row in rows],
+        [replace(each, codings=[]) if hidden.intersection(each.clip_ids) else each for each in sessions],
+    )
+
+
+def _beside_baselines(metrics: dict[str, Any], split: str | None) -> list[Row]:
+    """Give points to plot. DVC's run cache needs a file that git tracks to be a plot or a metric."""
+    if not split:
+        return []
+    scores = {"the model": metrics[split]} | {
+        name: each[split] for name, each in metrics["baselines"].items()
+    }
+    mark = {"corpus": "synthetic sample"} if "synthetic_sample" in metrics else {}
+    return [
+        {"by": name, "split": split, "macro_f1": each.get("macro_f1")} | mark for name, each in scores.items()
+    ]
 
 
 def _to_be_timed(model: SavedModel, data: Dataset) -> set[str]:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..base.features import write_features
-from ..base.provenance import Provenance, read_backbone
+from ..base.params import ExtractionParams
+from ..base.provenance import Backbone, Provenance, read_backbone
 from ..base.tables import Row, Tables, Transcript, identity, read_spoken_clips, read_table, read_transcripts
 from ..runtime.extractor import Findings, Job, Shard, Span
 from .backbones.vocabulary import reads, require_readable
@@ -25,6 +26,14 @@ class Text(Embedding[list[str], Said]):
     reads = ("transcribe",)
     reads_recordings = False
     cpu_batch, card_batch, piece_bytes = 16, 256, 20e6
+
+    @classmethod
+    def recipe(cls, params: ExtractionParams, backbone: Backbone | None) -> dict[str, Any]:
+        recipe = super().recipe(params, backbone)
+        del recipe["settings"]["tune_layers"]  # these embeddings are the frozen encoder's
+        if params.text.layer == -1:
+            del recipe["settings"]["layer"]
+        return recipe
 
     def jobs(self, tables: Tables) -> list[Job[list[str]]]:
         clips = read_spoken_clips(tables.media, tables.transcripts)

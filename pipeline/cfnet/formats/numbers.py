@@ -16,7 +16,7 @@ def number(cell: str) -> float:
 def seconds(cell: str) -> float:
     if not re.fullmatch(TIME + EXPONENT, cell):
         raise ValueError("write seconds, such as 75.5, or h:mm:ss, such as 0:01:15.5")
-    parts = [number(part) for part in cell.split(":")]
+    parts = [float(part) for part in cell.replace(",", ".").split(":")]
     if any(part >= 60 for part in parts[1:]):
         raise ValueError("minutes and seconds after a colon must be under 60")
     return round(sum(part * 60**place for place, part in enumerate(reversed(parts))), 6)

@@ -1,16 +1,19 @@
 """The file that a page saves for a coder: a row for each turn that they judged. codes_file.js writes it."""
 
 import re
+from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..base.errors import UserError
 from ..base.spans import Span, joined
 from . import numbers
 from .span_table import TABLE_SUFFIXES
 from .spreadsheet import column_name, read_spreadsheet
-from .text_files import tidy
+from .text_files import coders_name
 
+Value = TypeVar("Value")
 FORMAT, FORMAT_VERSION = "cfnet_codes", 1
 COLUMNS = (
     *("speaker", "path", "start", "end", "label", "segments"),
@@ -28,7 +31,7 @@ class Judgement(NamedTuple):
     span: Span
     coder: str
     saw_model: bool
-    coded_at: str  # ISO 8601, in UTC
+    coded_at: float  # seconds since 1970
     label: str  # one of LABELS, or empty if it was taken back
     segments: list[Span]
 
@@ -65,9 +68,15 @@ def _judgements(path: Path) -> list[Judgement]:
 
 
 def _judgement(path: Path, cells: dict[str, str]) -> Judgement:
+    def parsed(name: str, parse: Callable[[str], Value]) -> Value:
+        try:
+            return parse(cells[name])
+        except ValueError as error:
+            raise ValueError(f"{name} is {cells[name]!r}; {error}") from None
+
     if not all(cells[name] for name in ("coder", "key", FORMAT)):
         raise ValueError(f"coder, key or {FORMAT} is empty; save the file again from the page")
-    if numbers.number(cells[FORMAT]) > FORMAT_VERSION:
+    if parsed(FORMAT, numbers.number) > FORMAT_VERSION:
         raise ValueError(f"it has format {cells[FORMAT]}, of a later cfnet; install that")
     label, saw_model = cells["label"].lower(), cells["saw_model"].lower()
     if label and label not in LABELS:
@@ -79,10 +88,10 @@ def _judgement(path: Path, cells: dict[str, str]) -> Judgement:
         speaker=cells["speaker"],
         path=cells["path"],
         key=cells["key"].lower(),
-        span=(round(numbers.seconds(cells["start"]), 3), round(numbers.seconds(cells["end"]), 3)),
-        coder=tidy(cells["coder"]).lower(),
+        span=(round(parsed("start", numbers.seconds), 3), round(parsed("end", numbers.seconds), 3)),
+        coder=coders_name(cells["coder"]),
         saw_model=saw_model == "yes",
-        coded_at=cells["coded_at"],
+        coded_at=parsed("coded_at", datetime.fromisoformat).timestamp(),
         label=label,
-        segments=joined(numbers.spans(cells["segments"])) if label == "yes" else [],
+        segments=joined(parsed("segments", numbers.spans)) if label == "yes" else [],
     )

@@ -37,6 +37,11 @@ def read_docx(path: Path) -> str:
     return "\n\n".join(paragraphs)
 
 
+def coders_name(typed: str) -> str:
+    """Spell a coder's name in one way, or `Ann` and `ann.` would each have half of one person's marks."""
+    return tidy(unicodedata.normalize("NFKC", typed)).lower().rstrip(".")
+
+
 def tidy(text: str) -> str:
     """Put text on one line, with single spaces, and with accents joined to their letters."""
     return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "").split())

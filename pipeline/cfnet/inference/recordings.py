@@ -110,6 +110,8 @@ def _write_backbones(model: SavedModel, tables: Tables) -> None:
     needs = needs_of(tables, model.extraction.transcribe)
     if "text" not in model.widths:
         needs = replace(needs, kinds=needs.kinds | {"transcribe": False}, aligners=set())
+    elif model.extraction.text.tune_layers:  # its network is built from the encoder, words or none
+        needs = replace(needs, kinds=needs.kinds | {"text": True})
     for kind, backbone in model.extraction.backbones.items():
         if kind == "transcribe":
             pinned = restore_transcriber(backbone, needs)

@@ -16,6 +16,7 @@ from ..model.dataset import ByClip, Dataset, Example, Parts
 from ..model.ensemble import mean_of_pieces, raw_scores, readable
 from ..model.network import CFNet
 from ..model.saved import Predictor, SavedModel
+from ..model.tuning import Tuning
 from ..runtime.device import network_device
 from .timelines import Stretch, by_second, stretch
 
@@ -43,12 +44,13 @@ class Scorer:
         check_plugins(model)
         self.model, self.data, self.parts = model, data, parts
         self.clips = list(parts.pieces)
-        self._architecture = Architecture.of(model.params, model.widths, model.reads_context)
+        tuning = Tuning.of(model.extraction, model.widths)
+        self._architecture = Architecture.of(model.params, model.widths, model.reads_context, tuning)
         self._networks = [self._networks_of(fit) for fit in model.fits]
         self._batchers = []
         for fit in model.fits:
             centres = fit.normaliser(model.extraction.normalise).centres(parts.pieces)
-            self._batchers.append(Batcher(data.streams, centres, network_device()))
+            self._batchers.append(Batcher(data, centres, network_device()))
 
     def estimates(self, modalities: Collection[str] = MODALITIES) -> dict[str, Estimate]:
         """Give each clip's probability. A long recording's is the mean of its pieces', by duration."""

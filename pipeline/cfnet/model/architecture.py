@@ -10,6 +10,7 @@ from ..base.params import ModelParams
 from ..base.plugins import Part, find_part
 from .kinds import ModelKind
 from .network import CFNet
+from .tuning import Tuning
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,18 @@ class Architecture:
     kind_part: Part
     fusion_part: Part
     reads_context: bool
+    tuning: Tuning | None
 
     @classmethod
-    def of(cls, params: ModelParams, widths: dict[str, int], reads_context: bool = False) -> "Architecture":
+    def of(
+        cls,
+        params: ModelParams,
+        widths: dict[str, int],
+        reads_context: bool = False,
+        tuning: Tuning | None = None,
+    ) -> "Architecture":
         kind, fusion = find_part("model.name", params.name), find_part("model.fusion", params.fusion)
-        return cls(params, widths, kind, fusion, reads_context)
+        return cls(params, widths, kind, fusion, reads_context, tuning)
 
     @property
     def parts(self) -> tuple[Part, Part]:
@@ -36,7 +44,10 @@ class Architecture:
         return self.kind_part.build(params=self.params)
 
     def network(self) -> CFNet:
-        return CFNet(self.widths, self.params, self._fusion, self.kind().classifier, self.reads_context)
+        tuned = self.tuning.pretrained() if self.tuning else None
+        return CFNet(
+            self.widths, self.params, self._fusion, self.kind().classifier, self.reads_context, tuned
+        )
 
     def trained_network(self, weights: dict[str, np.ndarray]) -> CFNet:
         network = self.network()

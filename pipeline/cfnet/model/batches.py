@@ -1,16 +1,16 @@
 """Examples to speaker-normalised tensors."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from .dataset import Example
+from ..base.batching import batches_by_length
+from .dataset import Dataset, Example
 from .speakers import Centres
-from .streams import Stream
 
 SCORING_STEPS = 4096  # padded steps in a batch that is only scored
 RESIDENT_SHARE = 0.15  # of a GPU's memory, for features; four seeds may share the GPU
@@ -48,13 +48,14 @@ class Batch:
     has_text: Tensor | None = None
     context: Tensor | None = None
     has_context: Tensor | None = None
+    tokens: list[list[np.ndarray]] = field(default_factory=list)  # each text's windows, if layers are tuned
 
 
 class Batcher:
     """Makes batches of examples. On a GPU, it keeps as many clips there as it has room for."""
 
-    def __init__(self, streams: dict[str, Stream], centres: Centres, device: torch.device) -> None:
-        self.streams, self.centres, self.device = streams, centres, device
+    def __init__(self, data: Dataset, centres: Centres, device: torch.device) -> None:
+        self.streams, self.tokens, self.centres, self.device = data.streams, data.tokens, centres, device
         self._resident: dict[tuple[str, range], Tensor] = {}
 
     @cached_property
@@ -72,7 +73,9 @@ class Batcher:
                 streams[name] = Steps.of(values, lengths, longest)
         text = self._stacked([example.text for example in examples])
         context = self._stacked([example.context if example.has_context else None for example in examples])
-        return Batch(len(examples), streams, *text, *context)
+        return Batch(
+            len(examples), streams, *text, *context, self.tokens.read(each.words for each in examples)
+        )
 
     def _stacked(self, vectors: list[np.ndarray | None]) -> tuple[Tensor | None, Tensor | None]:
         """Stack vectors, with zeros for the missing ones, and say which are there."""
@@ -116,9 +119,4 @@ def training_batches(
 
 
 def scoring_batches(examples: Sequence[Example]) -> Iterator[list[int]]:
-    """Group the examples' indices by length, in batches of about the same number of steps."""
-    order = sorted(range(len(examples)), key=lambda index: -examples[index].length)
-    while order:
-        size = max(1, SCORING_STEPS // max(1, examples[order[0]].length))
-        yield order[:size]
-        order = order[size:]
+    return batches_by_length([example.length for example in examples], SCORING_STEPS)

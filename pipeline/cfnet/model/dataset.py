@@ -25,6 +25,7 @@ from ..extractors.hesitancy import MARKERS, PAUSE_MARKERS, WORD_MARKERS, Hedges,
 from ..runtime.scratch import scratch_folder
 from .clip_means import read_clip_means
 from .streams import Stream
+from .tokens import Tokens
 
 MARKERS_OF = {
     "visual": (),
@@ -127,6 +128,9 @@ class Dataset:
         with ThreadPoolExecutor() as pool:
             streams = pool.map(lambda name: Stream(tables.features(name), scratch / name), STREAMS)
         self.streams: dict[str, Stream] = dict(zip(STREAMS, streams, strict=True))
+        self.tokens = Tokens(
+            scratch / "tokens"
+        )  # filled, for a model that tunes, as clips are cut into parts
         texts = {clip_id: steps[0] for clip_id, _, steps in read_clips(tables.features("text"))}
         asked = tables.features("context")  # tables from before format 6 have none
         self._contexts = {key: steps[0] for key, _, steps in read_clips(asked)} if asked.exists() else {}

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base.errors import UserError, say
 from ..base.params import ModelParams, TrainParams
-from ..base.provenance import read_extraction
+from ..base.provenance import Extraction, read_extraction
 from ..base.tables import Tables
 from ..base.version import __version__
 from ..corpus.checks import check_trainable
@@ -20,8 +20,9 @@ from .dataset import Dataset, Example, Parts, open_dataset
 from .exchange import has_exchanges
 from .fold_fitting import FoldFitting
 from .folds import Fold, make_folds, rehearsal_of
-from .parts import cut_into_parts
+from .parts import cut_into_parts, load_tokens
 from .saved import Member, SavedModel, model_code_digest
+from .tuning import Tuning
 from .windows import LONGEST_WINDOW_SECONDS, SHORTEST_WINDOW_SECONDS
 
 LEAST_SEGMENTED_CLIPS = 5
@@ -29,7 +30,8 @@ LEAST_SEGMENTED_CLIPS = 5
 
 def train_model(tables: Tables, params: ModelParams, train: TrainParams) -> SavedModel:
     with open_dataset(tables) as data:
-        architecture = Architecture.of(params, _widths(data, params, train))
+        extraction, widths = read_extraction(tables).without_paths(), _widths(data, params, train)
+        architecture = Architecture.of(params, widths, tuning=Tuning.of(extraction, widths))
         say(f"Training {params.name} on {', '.join(architecture.widths)}")
         say(f"train: in fp32 on {described(network_device())}")
         clips = [clip for clip in data.usable(architecture.widths) if not clip.apart]
@@ -39,7 +41,7 @@ def train_model(tables: Tables, params: ModelParams, train: TrainParams) -> Save
         rehearsals = {n: rehearsal for n, fold in enumerate(folds) if (rehearsal := rehearsal_of(fold))}
         fitted = list(dict.fromkeys(clip for fold in folds for clip in fold.fitted))
         architecture = replace(architecture, reads_context=has_exchanges(fitted))
-        model = _untrained(tables, data, architecture, train, fitted)
+        model = _untrained(extraction, data, architecture, train, fitted)
         parts = _parts(model, data, clips, [*folds, *rehearsals.values()])
         start = partial(FoldFitting, data, model, architecture, parts)
         fittings, trials = list(map(start, folds)), {n: start(fold) for n, fold in rehearsals.items()}
@@ -58,7 +60,11 @@ def train_model(tables: Tables, params: ModelParams, train: TrainParams) -> Save
 
 
 def _untrained(
-    tables: Tables, data: Dataset, architecture: Architecture, train: TrainParams, fitted: list[Example]
+    extraction: Extraction,
+    data: Dataset,
+    architecture: Architecture,
+    train: TrainParams,
+    fitted: list[Example],
 ) -> SavedModel:
     """Describe a model that has no fits yet."""
     seconds = [clip.end - clip.start for clip in fitted if clip.end] or [0.0]
@@ -74,7 +80,7 @@ def _untrained(
         plugins={part.key: part.digest for part in architecture.parts if part.digest},
         model=architecture.params,
         train=train,
-        extraction=read_extraction(tables).without_paths(),
+        extraction=extraction,
         widths=architecture.widths,
         reads_context=architecture.reads_context,
         synthetic=any(data.media[clip.clip_id].synthetic for clip in fitted),
@@ -97,7 +103,9 @@ def _parts(model: SavedModel, data: Dataset, clips: list[Example], folds: list[F
         timed |= {clip for fold in folds for clip in fold.fitted + fold.calibrating if clip.has_known_times}
     people = {clip.person for clip in held_out}
     needed = [clip for clip in clips if clip.person in people or clip in timed]
-    return cut_into_parts(model, data, {clip.clip_id for clip in timed}, needed)
+    parts = cut_into_parts(model, data, {clip.clip_id for clip in timed}, needed)
+    load_tokens(model, data, {clip: [clip] for fold in folds for clip in fold.fitted})
+    return parts
 
 
 def _widths(data: Dataset, params: ModelParams, train: TrainParams) -> dict[str, int]:

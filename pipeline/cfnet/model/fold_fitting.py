@@ -102,7 +102,7 @@ class FoldFitting:
         return [replace(window, label=int(window.marked_share >= 0.5)) for window in readable(known)]
 
     def _batcher(self, centres: Centres) -> Batcher:
-        return Batcher(self.data.streams, centres, network_device())
+        return Batcher(self.data, centres, network_device())
 
 
 def _identities(examples: list[Example]) -> list[str]:

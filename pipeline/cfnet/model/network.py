@@ -106,9 +106,11 @@ class CFNet(nn.Module):
         fusion: Callable[[int, int], nn.Module],
         classifier: Callable[[int], nn.Module],
         reads_context: bool = False,
+        tuned: nn.Module | None = None,
     ) -> None:
         super().__init__()
         self.width = params.width
+        self.tuned = tuned  # the text encoder's top layers, which then give the text's vector
         self.encoders = nn.ModuleDict()
         for name, width in widths.items():
             self.encoders[name] = (
@@ -125,7 +127,8 @@ class CFNet(nn.Module):
         for name, states in self._states(batch).items():
             embeddings[name], attention[name] = self.encoders[name](states, batch.streams[name])
         if batch.has_text is not None:
-            embeddings["text"] = self.encoders["text"](batch.text) * batch.has_text[:, None]
+            text = self.tuned(batch.tokens) if self.tuned else batch.text
+            embeddings["text"] = self.encoders["text"](text) * batch.has_text[:, None]
         return Encoded(embeddings, attention)
 
     def fuse(self, batch: Batch) -> Tensor:

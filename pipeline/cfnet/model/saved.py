@@ -26,7 +26,7 @@ from .levels import Probe
 from .speakers import Normaliser
 
 FORMAT = "cfnet model"
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 DESCRIPTION, WEIGHTS, CARD = "model.json", "weights.safetensors", "README.md"
 Arrays = dict[str, np.ndarray]
 

@@ -1,4 +1,4 @@
-"""A stream's features, memory-mapped, so that a corpus need not fit in memory."""
+"""A stream's features, read from disk as they are needed, so that a corpus need not fit in memory."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from ..base.features import read_clips
 
 
 class Stream:
-    """One modality's steps. Parquet cannot be mapped, so they are copied to the flat file `scratch`."""
+    """One modality's steps. Parquet cannot be read by row, so they are copied to the flat file `scratch`."""
 
     def __init__(self, table: Path, scratch: Path) -> None:
         self.file = scratch
@@ -35,5 +35,8 @@ class Stream:
         return np.asarray(self.read(rows).mean(axis=0))
 
     def read(self, rows: range) -> np.ndarray:
-        """Map only these rows, and only while they are in use, which keeps resident memory flat."""
-        return np.memmap(self.file, np.float32, "r", rows.start * self.width * 4, (len(rows), self.width))
+        """Read only these rows, which keeps resident memory flat."""
+        values = np.fromfile(
+            self.file, np.float32, len(rows) * self.width, offset=rows.start * self.width * 4
+        )
+        return values.reshape(len(rows), self.width)

@@ -11,6 +11,7 @@ from torch import Tensor
 from ..base.errors import UserError
 from ..base.params import TrainParams
 from ..runtime.progress import progress
+from .adversary import SpeakerAdversary
 from .architecture import Architecture
 from .batches import Batcher, training_batches
 from .dataset import ByClip, Example, labels_of
@@ -19,9 +20,11 @@ from .ensemble import mean_of_pieces, raw_scores, readable
 from .exchange import has_exchanges, principal_axes
 from .network import Head
 from .objective import Targets, balanced_weight, certainty_weight, drop_modalities, mix, total_loss
+from .optimiser import Adam
 from .saved import Member
 
 STEPS_PER_SECOND, STEPS_BESIDES = 20_000, 6  # the rest of the network costs as much as so many
+STEP_WIDTH = 200  # a token in a tuned layer of this width costs as much as a step
 
 
 class Lesson(NamedTuple):
@@ -49,6 +52,9 @@ class Trainer:
     def rough_seconds(self) -> float:
         """Guess how long one core takes for all the epochs, which tells whether workers pay."""
         steps = sum(example.length + STEPS_BESIDES for example in self.lesson.fitted)
+        if tuning := self.architecture.tuning:
+            tokens = sum(self.batcher.tokens.count(example.words) for example in self.lesson.fitted)
+            steps += round(tokens * tuning.count * (self.batcher.tokens.width / STEP_WIDTH) ** 2)
         return self.params.epochs * steps / STEPS_PER_SECOND
 
     def train(self, seed: int) -> Member:
@@ -91,8 +97,8 @@ class Trainer:
             axes = {name: torch.tensor(each) for name, each in principal_axes(self.lesson.fitted).items()}
             self.network.exchange.load_state_dict(axes, strict=False)
         self.certainty_head = Head(self.network.fused_width, self.architecture.params.head_width).to(device)
-        weights = [*self.network.parameters(), *self.certainty_head.parameters()]
-        self.optimiser = torch.optim.Adam(weights, params.lr, weight_decay=params.weight_decay, fused=True)
+        self._start_adversary()
+        self._start_optimiser()
 
         labels = labels_of(self.lesson.fitted)
         certainty = np.array([example.certainty for example in self.lesson.fitted], dtype=float)
@@ -102,15 +108,36 @@ class Trainer:
         self.targets = Targets(self._tensor(labels), self._tensor(weight), self._tensor(certainty))
         self.fitted_anchor = self._tensor(self.lesson.fitted_anchor)
 
+    def _start_adversary(self) -> None:
+        self.adversary = None
+        if strength := self.params.speaker_adversary:
+            names, numbers = np.unique([each.speaker for each in self.lesson.fitted], return_inverse=True)
+            widths = self.network.fused_width, self.architecture.params.head_width
+            self.adversary = SpeakerAdversary(*widths, len(names), strength).to(self.batcher.device)
+            self.speakers = torch.from_numpy(numbers).to(self.batcher.device)
+
+    def _start_optimiser(self) -> None:
+        """Pretrained layers have a rate of their own, and a pull towards their start in place of decay."""
+        params, named = self.params, self.network.named_parameters()
+        weights = [each for name, each in named if not name.startswith("tuned.")]
+        weights += [
+            each for head in (self.certainty_head, self.adversary) if head for each in head.parameters()
+        ]
+        self.optimisers = [Adam(weights, params.lr, params.weight_decay)]
+        if self.network.tuned:
+            self.optimisers.append(
+                Adam(self.network.tuned.parameters(), params.tune_lr, pull=params.tune_pull)
+            )
+
     def _epoch(self) -> float:
         self.network.train()
         lengths = np.array([example.length for example in self.lesson.fitted])
         losses = []
         for batch in training_batches(lengths, self.lesson.batch_size, self.params.length_buckets, self.rng):
             loss = self._loss(batch)
-            self.optimiser.zero_grad()
             loss.backward()
-            self.optimiser.step()
+            for optimiser in self.optimisers:
+                optimiser.step()
             losses.append(loss.detach())
         return float(torch.stack(losses).mean())
 
@@ -123,14 +150,19 @@ class Trainer:
         share = float(rng.beta(params.mixup_alpha, params.mixup_alpha)) if params.mixup_alpha else 1.0
         own = torch.from_numpy(batch).to(device)
         partner = torch.from_numpy(rng.permutation(len(batch))).to(device)
-        fused = mix(self.network.fuse(self.batcher(examples)), share, partner)
+        unmixed = self.network.fuse(self.batcher(examples))
+        fused = mix(unmixed, share, partner)
         logits = mix(self.fitted_anchor[own], share, partner) + self.network.classifier(fused)
         certainty, gamma = self.certainty_head(fused), self.kind.focal_gamma(params)
         as_own = total_loss(logits, certainty, self.targets.take(own), gamma, params.certainty_loss)
         as_partner = total_loss(
             logits, certainty, self.targets.take(own[partner]), gamma, params.certainty_loss
         )
-        return share * as_own + (1 - share) * as_partner
+        loss = share * as_own + (1 - share) * as_partner
+        if self.adversary:
+            adversarys = self.adversary(unmixed, self.targets.label[own], self.speakers[own])
+            return loss + adversarys - adversarys.detach()  # it has a gradient, but is no part of the curve
+        return loss
 
     def _class_weights(self, labels: np.ndarray) -> np.ndarray:
         weights = self.kind.class_weights(labels)

@@ -18,6 +18,7 @@ from ...extractors.aligning import Aligning
 from ...extractors.backbones.pinning import aligners_asked_for, asked_for, commit_at_hand, stand_in_for
 from ...extractors.order import EXTRACTORS
 from ...extractors.survey import Survey
+from ...extractors.text_states import TextStates
 from ...extractors.turns.diarising import Diarising
 from ...extractors.turns.tracks import Tracks
 from ...media.probe import probe
@@ -30,7 +31,7 @@ from .tools import git, git_bytes
 
 WAITING_REFS = ("refs/exps/celery/stash", "refs/exps/celery/failed", "refs/exps/stash")
 ANY_CLIP = "*"
-MAKERS: tuple[type[AnyMaker], ...] = (*EXTRACTORS, Aligning)
+MAKERS: tuple[type[AnyMaker], ...] = (*EXTRACTORS, Aligning, TextStates)
 OF_INTERVIEWS = (Tracks, Diarising, Survey)
 
 
@@ -50,6 +51,8 @@ class CacheUse:
             if clip is None and name != ANY_CLIP:
                 self.prefixes[name].update(entry_prefix(kind.name) for kind in OF_INTERVIEWS)
         for kind in MAKERS:
+            if kind is TextStates and not params.text.tune_layers:
+                continue
             if kind.sampled_as == "faces" and not params.data.use_video:
                 continue
             recipes = [kind.recipe(params, backbone) for backbone in _backbones(kind, params, folder)]

@@ -10,6 +10,7 @@ from ...base.params import CodesParams
 from ...base.spans import joined
 from ...formats.numbers import clock
 from ...formats.span_table import TABLE_SUFFIXES, read_marks_table
+from ...formats.text_files import coders_name
 from ...formats.tiers import (
     CODERS_TIER,
     COVERED_TIER,
@@ -97,7 +98,8 @@ def _marked_in(path: Path, file: TieredFile, params: CodesParams) -> list[Marked
     groups: dict[tuple[str, str | None], list[tuple[Tier, re.Match[str]]]] = defaultdict(list)
     for tier, match in matches:
         if match:
-            groups[match.groupdict().get("coder") or tier.annotator or "", tier.person].append((tier, match))
+            coder = coders_name(match.groupdict().get("coder") or tier.annotator or "")
+            groups[coder, tier.person].append((tier, match))
     if not groups:
         names = ", ".join(tier.name for tier in file.tiers)[:300]
         raise UserError(f"{path} has no tier that codes.tiers names (it has: {names}). Set that param")
@@ -112,7 +114,7 @@ def _marked_in(path: Path, file: TieredFile, params: CodesParams) -> list[Marked
         own = [
             tier
             for tier in covering
-            if (len(groups) == 1 or tier.annotator in (None, coder))
+            if (len(groups) == 1 or coders_name(tier.annotator or coder) == coder)
             and tier.person in (None, person or tier.person)
         ]
         covered = joined((start, end) for tier in own for start, end, _ in tier.marks)

@@ -39,10 +39,17 @@ def check_kind(kind: str, model: str, folder: Path) -> None:
         )
 
 
-def check_layer(model: str, folder: Path | None, layer: int) -> None:
-    layers = config_of(folder).get("num_hidden_layers")
-    if isinstance(layers, int) and layer > layers:
-        raise UserError(f"audio.layer is {layer}, but {model} has {layers}. Use 0 to {layers}, or -1.")
+def check_layer(kind: str, model: str, folder: Path | None, layer: int, tuned: int = 0) -> None:
+    config = config_of(folder)
+    layers = config.get("num_hidden_layers", config.get("n_layers"))
+    if not isinstance(layers, int):
+        return
+    if layer > layers:
+        raise UserError(f"{kind}.layer is {layer}, but {model} has {layers}. Use 0 to {layers}, or -1.")
+    if tuned > (most := layers if layer == -1 else layer):
+        raise UserError(
+            f"{kind}.tune_layers is {tuned}, but {model} has {most} up to {kind}.layer. Use 0 to {most}."
+        )
 
 
 def whisper_languages(folder: Path | None) -> dict[str, str]:

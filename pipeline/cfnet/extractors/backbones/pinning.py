@@ -59,11 +59,14 @@ def pin_backbones(tables: Tables, params: ExtractionParams) -> None:
     if needs.kinds["text"]:
         pinned["text"] = _with_languages(pin(pinned["text"]), params.text)
         require_readable(pinned["text"], needs.supplied, needs.with_words)
+        check_layer(
+            "text", params.text.model, files_of(pinned["text"]), params.text.layer, params.text.tune_layers
+        )
     if needs.kinds["audio"]:
         pinned["audio"] = (
             _pin_or_stand_in(pinned["audio"], params.audio) if is_sample else pin(pinned["audio"])
         )
-        check_layer(pinned["audio"].model, files_of(pinned["audio"]), params.audio.layer)
+        check_layer("audio", pinned["audio"].model, files_of(pinned["audio"]), params.audio.layer)
     if needs.kinds["visual"]:
         pinned["visual"] = pin(pinned["visual"])
     if needs.kinds["transcribe"]:

@@ -1,12 +1,13 @@
 """Words to embeddings, with a text encoder such as DistilBERT."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
 
+from ...base.batching import batches_by_length
 from ...base.params import TextParams
 from .frozen import DATA_ONLY, Frozen
 
@@ -17,6 +18,7 @@ TOKENS_ON_A_CORE, TOKENS_ON_A_CARD = 384, 2**15  # in a batch
 class TextEncoder(Frozen):
     def __init__(self, folder: Path, params: TextParams, device: torch.device) -> None:
         super().__init__(AutoModel, folder, device, params.precision)
+        self.layer, self.tune_layers = params.layer, params.tune_layers
         self.tokenizer = AutoTokenizer.from_pretrained(folder, **DATA_ONLY)
         positions = getattr(self.model.config, "max_position_embeddings", MAX_TOKENS)
         # RoBERTa's positions begin after its padding index.
@@ -25,30 +27,33 @@ class TextEncoder(Frozen):
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Give each text's mean token. A long text is read in windows, and every token counts alike."""
+        return np.array([np.concatenate(windows).mean(axis=0) for windows in self._states(texts, 0)])
+
+    def states(self, texts: Sequence[str]) -> list[list[np.ndarray]]:
+        """Give each text's windows, as [token, width], before the layers that are tuned."""
+        return self._states(texts, self.tune_layers)
+
+    def _states(self, texts: Sequence[str], below: int) -> list[list[np.ndarray]]:
         windows = self.tokenizer(
             list(texts),
             max_length=self.window,
             truncation=True,
             return_overflowing_tokens=True,
         )
-        ids, owners = windows["input_ids"], torch.tensor(windows["overflow_to_sample_mapping"])
-        sums, counts = torch.zeros(len(texts), self.model.config.hidden_size), torch.zeros(len(texts), 1)
-        for batch in self._batches([len(each) for each in ids]):
-            padded = self.tokenizer.pad({"input_ids": [ids[number] for number in batch]}, return_tensors="pt")
-            mask = padded["attention_mask"].to(self.device)
-            with self.inference():
-                tokens = self.model(
-                    padded["input_ids"].to(self.device), attention_mask=mask
-                ).last_hidden_state
-            sums.index_add_(0, owners[batch], (tokens.float() * mask[..., None]).sum(dim=1).cpu())
-            counts.index_add_(0, owners[batch], mask.sum(dim=1, keepdim=True).float().cpu())
-        return np.asarray(sums / counts)
-
-    def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
-        """Put windows of like length together, so that little is padding."""
+        ids, layer, states = windows["input_ids"], self.layer - below, {}
         most = TOKENS_ON_A_CORE if self.device.type == "cpu" else TOKENS_ON_A_CARD
-        longest_first = sorted(range(len(lengths)), key=lambda number: -lengths[number])
-        while longest_first:
-            count = max(1, most // lengths[longest_first[0]])
-            yield longest_first[:count]
-            del longest_first[:count]
+        for batch in batches_by_length([len(each) for each in ids], most):
+            padded = self.tokenizer.pad({"input_ids": [ids[number] for number in batch]}, return_tensors="pt")
+            with self.inference():
+                output = self.model(
+                    padded["input_ids"].to(self.device),
+                    attention_mask=padded["attention_mask"].to(self.device),
+                    output_hidden_states=layer != -1,
+                )
+            tokens = (output.last_hidden_state if layer == -1 else output.hidden_states[layer]).float().cpu()
+            for number, own, mask in zip(batch, tokens, padded["attention_mask"], strict=True):
+                states[number] = own[mask.bool()].numpy()
+        by_text: list[list[np.ndarray]] = [[] for _ in texts]
+        for number, owner in enumerate(windows["overflow_to_sample_mapping"]):
+            by_text[owner].append(states[number])
+        return by_text

@@ -14,6 +14,7 @@ from .cues import Cue, names_in, split_name, spoken
 STAMP = r"(?:\d+:)?\d+:\d+(?:[.,]\d+)?"
 TIMES = re.compile(rf"({STAMP}) *--> *({STAMP})(?: .*)?")
 UNPADDED = re.compile(r"^\d+:\d(?::\d+)?[.,]\d+ *-->|^\d+:\d+:\d[.,]\d+ *-->", re.MULTILINE)
+PADDED = re.compile(r"\d\d:[0-5]\d:[0-5]\d\.\d{3}", re.ASCII)
 VOICE = re.compile(r"<v(?:\.[^\s>]*)?(?: ([^>]*))?>")
 ROW_NUMBER = re.compile(r"^\d+\n(?=.*-->)", re.MULTILINE)
 
@@ -61,6 +62,8 @@ def _regular(path: Path, text: str) -> str:
 
 def _stamp(typed: str, in_milliseconds: bool) -> str:
     """Pad a time. Teams once wrote 2.090 s as 0:0:2.90."""
+    if PADDED.fullmatch(typed):
+        return typed
     whole, _, fraction = typed.replace(",", ".").partition(".")
     total = round(1000 * seconds(f"{whole}.{fraction.zfill(3) if in_milliseconds else fraction}"))
     return f"{total // 3_600_000:02}:{total // 60_000 % 60:02}:{total // 1000 % 60:02}.{total % 1000:03}"

@@ -3,7 +3,7 @@
 const LEAST_STRETCH_SECONDS = 0.1;
 const SECONDS_IN_SIGHT = 60; // while coding, since a turn is too narrow to mark in a whole hour
 
-const coderNamed = (typed) => printable(typed).normalize("NFC").trim().replace(/\s+/g, " ").toLowerCase();
+const coderNamed = (typed) => printable(typed).normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase().replace(/\.+$/, "");
 
 // The name stays in the tab's own state, which outlasts a reload, and which no other page can read.
 function signIn(coder) {

@@ -1,0 +1,80 @@
+"""Reading what a run of the pipeline gave: the workspace's, an experiment's or a commit's."""
+
+import io
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+from ruamel.yaml import YAML
+
+from ..base.errors import UserError
+from ..base.migrations import migrate_labels
+from ..base.paths import METRICS, PARAMS, PREDICTIONS
+from ..evaluation.comparison import Run
+
+WORKSPACE = "workspace"
+# What else makes runs differ, by the outs that tell it.
+BESIDES_PARAMS = {"corpus": "data/manifest/labels.parquet", "code": "data/versions/train.json"}
+
+
+class Gone(UserError):
+    """A run's predictions are not on this machine."""
+
+
+def read_run(study: Path, name: str, revision: str | None = None) -> Run:
+    read = _reader(study, revision or name)
+    try:
+        stages = YAML(typ="safe").load(read("dvc.lock"))["stages"]
+        predictions = pq.read_table(io.BytesIO(read(PREDICTIONS.as_posix()))).to_pylist()
+        metrics = json.loads(read(METRICS.as_posix()))
+    except FileNotFoundError:
+        raise Gone(
+            f"{name} has no predictions on this machine: it was never run here, or `dvc gc` or "
+            "`cfnet forget` removed them. Check it out, or `dvc exp apply` it, and run `dvc repro`."
+        ) from None
+    sections = {
+        key: value
+        for stage in stages.values()
+        for key, value in stage.get("params", {}).get(PARAMS.name, {}).items()
+    }
+    digests = {out["path"]: out["md5"] for stage in stages.values() for out in stage["outs"]}
+    is_whole = all(
+        digests.get(dep["path"], dep["md5"]) == dep["md5"]
+        for stage in stages.values()
+        for dep in stage["deps"]
+    )
+    if not is_whole or not sections.items() <= YAML(typ="safe").load(read(PARAMS.name)).items():
+        raise UserError(
+            f"{name} has not been run to its end with its params. Run it, or let the queue finish."
+        )
+    params = {
+        f"{section}.{key}": value
+        for section, own in sections.items()
+        if isinstance(own, dict)
+        for key, value in own.items()
+    }
+    params |= {key: digests[path][:7] for key, path in BESIDES_PARAMS.items() if path in digests}
+    return Run(name, list(map(migrate_labels, predictions)), params, metrics)
+
+
+def _reader(study: Path, revision: str) -> Callable[[str], Any]:
+    if revision == WORKSPACE:
+        return lambda path: (study / path).read_bytes()
+
+    from dvc.api import DVCFileSystem
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+    from dvc.scm import resolve_rev
+
+    try:
+        with Repo(str(study)) as repo:
+            commit = resolve_rev(repo.scm, revision)
+    except DvcException as error:
+        raise UserError(
+            f"{revision!r} is not one finished experiment, commit or `{WORKSPACE}` ({error}). "
+            "`dvc exp show -A` lists them."
+        ) from None
+    files = DVCFileSystem(str(study), rev=commit)
+    return lambda path: files.read_bytes(f"/{path}")
