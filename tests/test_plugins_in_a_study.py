@@ -93,5 +93,6 @@ def test_an_edit_reruns_only_what_that_plugin_made(study):
     assert study.repro() == set()
     study.edit("plugins/mine.py", ".softmax(dim=-1)", ".sigmoid()")
     assert study.repro() == {"train", "evaluate"}
+    assert "code: " in study.cfnet("compare", "queued", "workspace")
     study.edit("plugins/mine.py", ".amax(", ".amax(keepdim=False, ")
     assert "embed_text: 32 to compute" in study.run("dvc", "repro", "embed_text")

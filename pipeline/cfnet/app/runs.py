@@ -10,13 +10,14 @@ import pyarrow.parquet as pq
 from ruamel.yaml import YAML
 
 from ..base.errors import UserError
+from ..base.files import digest_of
 from ..base.migrations import migrate_labels
 from ..base.paths import METRICS, PARAMS, PREDICTIONS
 from ..evaluation.comparison import Run
 
 WORKSPACE = "workspace"
-# What else makes runs differ, by the outs that tell it.
-BESIDES_PARAMS = {"corpus": "data/manifest/labels.parquet", "code": "data/versions/train.json"}
+# What else makes runs differ, by the folder of the outs that tell it.
+BESIDES_PARAMS = {"corpus": "data/manifest/", "backbones": "data/backbones/", "code": "data/versions/"}
 
 
 class Gone(UserError):
@@ -34,29 +35,30 @@ def read_run(study: Path, name: str, revision: str | None = None) -> Run:
             f"{name} has no predictions on this machine: it was never run here, or `dvc gc` or "
             "`cfnet forget` removed them. Check it out, or `dvc exp apply` it, and run `dvc repro`."
         ) from None
-    sections = {
-        key: value
-        for stage in stages.values()
-        for key, value in stage.get("params", {}).get(PARAMS.name, {}).items()
-    }
+    params = _by_dotted_name(YAML(typ="safe").load(read(PARAMS.name)))
+    used = [_by_dotted_name(stage.get("params", {}).get(PARAMS.name, {})) for stage in stages.values()]
     digests = {out["path"]: out["md5"] for stage in stages.values() for out in stage["outs"]}
     is_whole = all(
         digests.get(dep["path"], dep["md5"]) == dep["md5"]
         for stage in stages.values()
         for dep in stage["deps"]
     )
-    if not is_whole or not sections.items() <= YAML(typ="safe").load(read(PARAMS.name)).items():
+    if not is_whole or not all(each.items() <= params.items() for each in used):
         raise UserError(
             f"{name} has not been run to its end with its params. Run it, or let the queue finish."
         )
-    params = {
-        f"{section}.{key}": value
-        for section, own in sections.items()
-        if isinstance(own, dict)
-        for key, value in own.items()
-    }
-    params |= {key: digests[path][:7] for key, path in BESIDES_PARAMS.items() if path in digests}
+    for key, folder in BESIDES_PARAMS.items():
+        params[key] = digest_of({path: md5 for path, md5 in digests.items() if path.startswith(folder)})[:7]
     return Run(name, list(map(migrate_labels, predictions)), params, metrics)
+
+
+def _by_dotted_name(params: dict[str, Any]) -> dict[str, Any]:
+    """Spell sections out. The lock file has both whole sections and lone params, such as `model.name`."""
+    spelled = {}
+    for name, own in params.items():
+        is_section = isinstance(own, dict) and "." not in name
+        spelled |= {f"{name}.{key}": value for key, value in own.items()} if is_section else {name: own}
+    return spelled
 
 
 def _reader(study: Path, revision: str) -> Callable[[str], Any]:
