@@ -74,7 +74,7 @@ def test_a_queued_experiment_runs_the_library_and_plugins_as_they_were(clone):
     clone.run("git", "checkout", "--", LIBRARY)
     broken = "raise SystemExit('the workspace ran')"
     clone.edit("plugins/mine.py", "return 2 * embeddings[0]", broken)
-    clone.edit(f"{LIBRARY}/extractors/backbones/text.py", "return np.asarray(sums / counts)", broken)
+    clone.edit(f"{LIBRARY}/extractors/backbones/text.py", "return by_text", broken)
     clone.edit(f"{LIBRARY}/model/objective.py", "return torch.lerp(values[partner], values, share)", broken)
     try:
         status, log = clone.run_queue(), clone.run("dvc", "queue", "logs", "queued")

@@ -176,7 +176,7 @@ def test_a_drawn_split_keeps_speakers_apart_whatever_their_labels(tmp_path):
 @given(st.integers(0, 4 * 36_000))
 def test_a_clock_time_is_its_seconds(tenths):
     typed = f"{tenths // 36_000}:{tenths // 600 % 60:02}:{tenths % 600 / 10:04.1f}"
-    assert column_values.seconds(typed) == column_values.seconds(typed.replace(".", ",")) == tenths / 10
+    assert numbers.seconds(typed) == numbers.seconds(typed.replace(".", ",")) == tenths / 10
 
 
 def test_segments_and_regions_take_decimal_commas():
@@ -185,7 +185,7 @@ def test_segments_and_regions_take_decimal_commas():
 
 
 def test_numbers_as_programs_write_them():
-    assert (column_values.seconds("2.5E-01"), column_values.prompt("4.0"), column_values.prompt("4.10")) == (
+    assert (numbers.seconds("2.5E-01"), column_values.prompt("4.0"), column_values.prompt("4.10")) == (
         0.25,
         "4",
         "4.10",

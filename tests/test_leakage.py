@@ -43,7 +43,7 @@ def test_a_model_and_its_scores_depend_on_nothing_that_they_should_not(tmp_path,
     only_predicted = [altered(clip) | {"label": None, "split": None, "apart": True} for clip in clips]
     again, with_more = run_on(tmp_path, clips + only_predicted, **settings)
     assert stored(again, tmp_path / "model") == expected
-    for key in set(results.metrics) - {"clips", "baselines"}:
+    for key in set(results.metrics) - {"clips", "baselines", "plot"}:
         assert with_more.metrics[key] == pytest.approx(results.metrics[key], abs=1e-4)
 
     unseen = ("test", "val") if "train__stop_on" in changes else ("test",)

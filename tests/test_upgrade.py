@@ -214,7 +214,7 @@ def test_a_study_of_0_1_0_upgrades_and_trains_the_same_network(old):
     for path in ("models/cfnet/model.json", "models/cfnet/README.md", "reports/report.html"):
         assert re.search(rf'cfnet(_version": "| ){cfnet.__version__}', (old / path).read_text())
     old.commit()
-    assert old.experiments("-A")["pilot"]["test.brier"]
+    assert old.experiments("-A")["pilot"]["reports/metrics.json:test.brier"]
     assert "up to date" in old.cfnet("upgrade")
 
 
