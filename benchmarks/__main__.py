@@ -24,7 +24,16 @@ from .inputs import random_backbones
 from .measure import ROOT, hardware
 
 PARTS = (
-    *("extraction", "training", "transcription", "released", "lengths", "sizes", "commands"),
+    *(
+        "extraction",
+        "training",
+        "extraction-alone",
+        "transcription",
+        "released",
+        "lengths",
+        "sizes",
+        "commands",
+    ),
     *("precision", "accuracy", "reliability", "gru", "alternatives", "comparisons"),
     *("interview-counts", "interview-faces", "interview-costs", "pages"),
 )
@@ -43,9 +52,7 @@ def main() -> None:
         "--text", type=Path, default=ROOT / "README.md", help="a file to cut transcripts from"
     )
     parser.add_argument("--heights", nargs="+", type=int, default=[480, 720, 1080], help="of the videos")
-    parser.add_argument(
-        "--minutes", type=int, default=2, help="of video at each height; a GPU needs 100 or more"
-    )
+    parser.add_argument("--minutes", type=int, default=2, help="of video at each height")
     parser.add_argument("--epochs", type=int, default=3, help="of each training run; a GPU needs 30")
     parser.add_argument("--audio-model", default=params_with().audio.stand_in, help="of HuBERT's shape")
     parser.add_argument("--random-weights", action="store_true", help="download nothing")
@@ -62,6 +69,10 @@ def main() -> None:
         if "extraction" in options.parts:
             for height in options.heights:
                 side_by_side.extraction(folder / f"{height}p", params, recordings, height, options.minutes)
+        if "extraction-alone" in options.parts:
+            for height in options.heights:
+                alone = folder / f"{height}p-alone"
+                side_by_side.extraction_alone(alone, params, recordings, height, options.minutes)
         if "training" in options.parts:
             side_by_side.training(folder / "training", options.epochs)
         if "transcription" in options.parts:

@@ -1,6 +1,7 @@
 """What is timed: videos made from talking heads, features of BAH's size, and random weights."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from tests.corpora import constructed
 from tests.recordings import frames_of, sound_of, write_audio, write_video
 
 FPS = 24
+CLIP_SECONDS = (30, 20, 4, 6)  # one minute of video
+DISTINCT_VIDEOS = 20
 BAH_SPLITS = {"train": 778, "val": 124, "test": 525}
 
 
@@ -32,6 +35,22 @@ def make_video(path: Path, recordings: Path, number: int, height: int, seconds: 
     return write_video(
         path, list(islice(cycle(frames + frames[::-1]), seconds * FPS)), FPS, sound, preset="veryfast"
     )
+
+
+def make_corpus(folder: Path, recordings: Path, height: int, minutes: int) -> list[dict[str, str]]:
+    """Write videos, of which the later are copies of the first, and give their table's rows."""
+
+    def make(number: int) -> None:
+        make_video(paths[number], recordings, number % 10, height, CLIP_SECONDS[number % len(CLIP_SECONDS)])
+
+    paths = [folder / f"{number}.mp4" for number in range(len(CLIP_SECONDS) * minutes)]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(make, range(min(len(paths), DISTINCT_VIDEOS))))
+    for number in range(DISTINCT_VIDEOS, len(paths)):
+        copy_apart(paths[number % DISTINCT_VIDEOS], paths[number], number)
+    return [
+        {"path": path.name, "speaker": path.name, "transcript": f"Well, {path.name}. " * 9} for path in paths
+    ]
 
 
 def join_videos(path: Path, parts: list[Path], seconds_each: int) -> Path:

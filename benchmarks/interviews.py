@@ -15,9 +15,8 @@ from tests.interviews import acted_interviews, talking_heads, write_interviews, 
 from tests.recordings import sound_of
 
 from .inputs import join_videos, make_transcripts
-from .measure import header, measure, row, stages, workspace
+from .measure import TO_A_MANIFEST, header, measure, row, stages, workspace
 
-TO_A_MANIFEST = ("recordings", "backbones", "turns", "manifest")
 EXTRACTION = ("transcribe", "embed_text", "markers", "faces", "embed_visual", "embed_audio")
 
 

@@ -15,6 +15,7 @@ from ruamel.yaml import YAML
 from cfnet.base.params import Params
 
 ROOT = Path(__file__).parents[1]
+TO_A_MANIFEST = ("recordings", "backbones", "turns", "manifest")
 POLL_SECONDS = 0.2  # looking takes a core from what is timed
 
 

@@ -17,32 +17,39 @@ from cfnet.runtime.device import choose_device
 from tests.corpora import params_with, write_table
 from tests.extraction import fidelity
 
-from .inputs import make_features, make_speech, make_video
-from .measure import Cost, header, measure, ratio, row, stages, workspace
+from .inputs import CLIP_SECONDS, make_corpus, make_features, make_speech
+from .measure import TO_A_MANIFEST, Cost, header, measure, ratio, row, stages, workspace
 from .plain_extraction import visual_encoder
 
-CLIP_SECONDS = (30, 20, 4, 6)  # one minute of video
+EXTRACTING = "faces", "embed_visual", "embed_audio", "embed_text"
 FIDELITY_CROPS = 24
 
 
 def extraction(folder: Path, params: Params, recordings: Path, height: int, minutes: int) -> None:
     workspace(folder, params)
-    paths = [
-        make_video(folder / f"corpus/{n}.mp4", recordings, n % 10, height, seconds).name
-        for n, seconds in enumerate(CLIP_SECONDS * minutes)
-    ]
-    write_table(
-        folder / "corpus",
-        [{"path": path, "speaker": path, "transcript": f"Well, {path}. " * 9} for path in paths],
-    )
+    write_table(folder / "corpus", make_corpus(folder / "corpus", recordings, height, minutes))
     header(f"{height}p, {minutes} min", "Plain", "cfnet", "Ratio", "Fidelity")
-    plain_total, total = Cost(), stages(folder, "manifest", "backbones", "transcribe")
-    row("manifest, backbones, transcribe", "", total, "", "")
-    for stage in ("faces", "embed_visual", "embed_audio", "embed_text"):
+    plain_total, total = Cost(), stages(folder, *TO_A_MANIFEST, "transcribe")
+    row("up to transcribe", "", total, "", "")
+    for stage in EXTRACTING:
         plain, ours = measure(folder, "benchmarks.plain_extraction", stage), stages(folder, stage)
         plain_total, total = plain_total + plain, total + ours
         row(stage, plain, ours, ratio(plain, ours), f"{min(_agreement(folder, params, stage)):.3f}")
     row("all", plain_total, total, ratio(plain_total, total), "")
+
+
+def extraction_alone(folder: Path, params: Params, recordings: Path, height: int, minutes: int) -> None:
+    """Time more than the plain code could get through. Clips differ in length, as real ones do."""
+    workspace(folder, params)
+    rows = make_corpus(folder / "corpus", recordings, height, minutes)
+    ends = np.array(CLIP_SECONDS * minutes) - np.linspace(0, 0.1, len(rows))
+    write_table(folder / "corpus", [each | {"end": end} for each, end in zip(rows, ends, strict=True)])
+    header(f"{height}p, {minutes} min", "cfnet")
+    total = Cost()
+    for names in ((*TO_A_MANIFEST, "transcribe"), *zip(EXTRACTING, strict=True)):
+        total += (cost := stages(folder, *names))
+        row(", ".join(names), cost)
+    row("all", total)
 
 
 def _agreement(folder: Path, params: Params, stage: str) -> Iterator[float]:

@@ -1,5 +1,6 @@
 """Tiny randomly initialised checkpoints, each of another width."""
 
+import json
 import string
 
 import torch
@@ -44,4 +45,38 @@ def make_checkpoints(folder):
     for name, pair in parts.items():
         for part in pair:
             part.save_pretrained(folder / name)
+    return folder
+
+
+def make_whisper(folder, **shape):
+    """A Whisper that writes random letters, in English or Spanish."""
+    signals = "endoftext startoftranscript en es transcribe nospeech notimestamps".split()
+    letters = ["\u0120", *string.ascii_lowercase]  # the first is a space
+    tokens = {token: n for n, token in enumerate(letters + [f"<|{name}|>" for name in signals])}
+    end, start = tokens["<|endoftext|>"], tokens["<|startoftranscript|>"]
+    numbers = {"bos_token_id": end, "eos_token_id": end, "pad_token_id": end, "decoder_start_token_id": start}
+    torch.manual_seed(0)
+    model = tf.WhisperForConditionalGeneration(
+        tf.WhisperConfig(vocab_size=len(tokens), begin_suppress_tokens=[end], **numbers, **shape)
+    )
+    model.generation_config = tf.GenerationConfig(
+        is_multilingual=True,
+        lang_to_id={token: tokens[token] for token in ("<|en|>", "<|es|>")},
+        task_to_id={"transcribe": tokens["<|transcribe|>"]},
+        no_timestamps_token_id=tokens["<|notimestamps|>"],
+        **numbers,
+    )
+    for part in (model, tf.WhisperTokenizer(tokens, []), tf.WhisperFeatureExtractor()):
+        part.save_pretrained(folder)
+    return folder
+
+
+def make_aligner(folder):
+    folder.mkdir()
+    tokens = ["<pad>", "<s>", "</s>", "<unk>", "|", *string.ascii_uppercase]
+    (folder / "vocab.json").write_text(json.dumps({token: n for n, token in enumerate(tokens)}))
+    torch.manual_seed(0)
+    model = tf.Wav2Vec2ForCTC(tf.Wav2Vec2Config(vocab_size=len(tokens), hidden_size=24, **SOUND))
+    for part in (model, tf.Wav2Vec2CTCTokenizer(folder / "vocab.json"), tf.Wav2Vec2FeatureExtractor()):
+        part.save_pretrained(folder)
     return folder
