@@ -8,12 +8,14 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+lazy import transformers as tf
 
 from cfnet.base.params import Params
 from cfnet.corpus.layouts import recordings_in
 from cfnet.media.decode import SAMPLE_RATE
 from tests.corpora import constructed
 from tests.recordings import frames_of, sound_of, write_audio, write_video
+lazy from tests.checkpoints import letter_tokenizer
 
 FPS = 24
 CLIP_SECONDS = (30, 20, 4, 6)  # one minute of video
@@ -60,7 +62,7 @@ def join_videos(path: Path, parts: list[Path], seconds_each: int) -> Path:
         for number, part in enumerate(parts):
             with av.open(str(part)) as source:
                 for packet in source.demux():
-                    if packet.pts is None or packet.dts is None or not packet.time_base:
+                    if packet.pts is None or packet.dts is None or not (packet.stream and packet.time_base):
                         continue
                     length = round(seconds_each / packet.time_base)
                     if 0 <= packet.pts < length:
@@ -112,10 +114,6 @@ def make_features(folder: Path, params: Params, times: int = 1, most_steps: int 
 
 def random_backbones(folder: Path) -> dict[str, str]:
     """Write checkpoints of the default backbones' shapes, for a machine that has no weights."""
-    import transformers as tf
-
-    from tests.checkpoints import letter_tokenizer
-
     parts = {
         "visual": (tf.SiglipVisionModel(tf.SiglipVisionConfig()), tf.SiglipImageProcessor()),
         "audio": (tf.HubertModel(tf.HubertConfig()), tf.Wav2Vec2FeatureExtractor()),

@@ -11,8 +11,10 @@ from pathlib import Path
 
 import psutil
 from ruamel.yaml import YAML
+lazy import torch
 
 from cfnet.base.params import Params
+lazy from cfnet.runtime.device import choose_device, has_bf16
 
 ROOT = Path(__file__).parents[1]
 TO_A_MANIFEST = ("recordings", "backbones", "turns", "manifest")
@@ -24,7 +26,7 @@ class Cost:
     seconds: float = 0.0
     gigabytes: float = 0.0  # resident, summed over the command's processes
 
-    def __add__(self, other: "Cost") -> "Cost":
+    def __add__(self, other: Cost) -> Cost:
         return Cost(self.seconds + other.seconds, max(self.gigabytes, other.gigabytes))
 
     def __str__(self) -> str:
@@ -75,10 +77,6 @@ def ratio(plain: Cost, ours: Cost) -> str:
 
 
 def hardware() -> str:
-    import torch
-
-    from cfnet.runtime.device import choose_device, has_bf16
-
     device, cpu = choose_device(), torch.cpu.get_capabilities().get("cpu_name", platform.machine())
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
     return (

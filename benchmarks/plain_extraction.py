@@ -8,6 +8,15 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
+lazy from facenet_pytorch import MTCNN
+lazy from transformers import (
+    AutoFeatureExtractor,
+    AutoImageProcessor,
+    AutoModel,
+    AutoTokenizer,
+    SiglipVisionModel,
+    logging,
+)
 
 from cfnet.base.params import load_params
 from cfnet.media.decode import SAMPLE_RATE, Decoder
@@ -17,8 +26,6 @@ BATCH = 16
 
 
 def faces(rows: list[dict[str, str]], device: torch.device) -> None:
-    from facenet_pytorch import MTCNN
-
     detector = MTCNN(device="cpu" if device.type == "mps" else device)
     for row in rows:
         video, number, crops, boxes = cv2.VideoCapture(f"corpus/{row['path']}"), 0, [], []
@@ -35,8 +42,6 @@ def faces(rows: list[dict[str, str]], device: torch.device) -> None:
 
 
 def visual_encoder(name: str, device: torch.device) -> Any:
-    from transformers import AutoImageProcessor, SiglipVisionModel, logging
-
     logging.set_verbosity_error()
     logging.disable_progress_bar()
 
@@ -63,8 +68,6 @@ def embed_visual(rows: list[dict[str, str]], device: torch.device) -> None:
 
 @torch.no_grad()
 def embed_audio(rows: list[dict[str, str]], device: torch.device) -> None:
-    from transformers import AutoFeatureExtractor, AutoModel
-
     name = load_params(Path("params.yaml")).audio.model
     extractor, model = AutoFeatureExtractor.from_pretrained(name), AutoModel.from_pretrained(name).to(device)
     for row in rows:
@@ -77,8 +80,6 @@ def embed_audio(rows: list[dict[str, str]], device: torch.device) -> None:
 
 @torch.no_grad()
 def embed_text(rows: list[dict[str, str]], device: torch.device) -> None:
-    from transformers import AutoModel, AutoTokenizer
-
     name = load_params(Path("params.yaml")).text.model
     tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name).to(device)
     for row in rows:

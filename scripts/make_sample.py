@@ -46,7 +46,7 @@ class Speaker:
     centre: tuple[int, int]
 
     @classmethod
-    def draw(cls, number: int, rng: np.random.Generator) -> "Speaker":
+    def draw(cls, number: int, rng: np.random.Generator) -> Speaker:
         skin = np.array([235, 190, 160]) * rng.uniform(0.65, 1.05)
         colours = [tuple(map(int, each)) for each in (skin, rng.uniform(20, 80, 3), rng.uniform(130, 220, 3))]
         centre = WIDTH // 2 + int(rng.integers(-25, 25)), HEIGHT // 2 + int(rng.integers(-8, 8))
@@ -101,7 +101,8 @@ def record(path: Path, pictures: list[np.ndarray], sound: np.ndarray) -> None:
         video = container.add_stream("libx264", FPS, {"crf": "26"})
         audio = container.add_stream("aac", RATE, layout="mono")
         assert isinstance(video, av.VideoStream)
-        video.height, video.width, audio.bit_rate = *pictures[0].shape[:2], 40_000
+        video.codec_context.height, video.codec_context.width = pictures[0].shape[:2]
+        audio.codec_context.bit_rate = 40_000
         for image in pictures:
             container.mux(video.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
         samples = av.AudioFrame.from_ndarray(sound[None].astype(np.float32), format="fltp", layout="mono")

@@ -26,8 +26,8 @@ def write_video(
 ):
     with av.open(str(path), "w") as container:
         video = container.add_stream(codec, fps, options)
-        video.height, video.width = frames[0].shape[:2]
-        video.codec_context.gop_size, video.bit_rate = 30, 2_000_000
+        video.codec_context.height, video.codec_context.width = frames[0].shape[:2]
+        video.codec_context.gop_size, video.codec_context.bit_rate = 30, 2_000_000
         if rotation or flips:
             video.set_display_rotation(rotation, **flips or {})
         if aspect:

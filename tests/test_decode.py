@@ -112,9 +112,10 @@ def hlg(nits):
 def write_tagged(path, frame, **tags):
     with av.open(str(path), "w") as container:
         video = container.add_stream("libx264", 25, {"crf": "1"})
-        video.width, video.height, video.pix_fmt = frame.width, frame.height, frame.format.name
+        codec = video.codec_context
+        codec.width, codec.height, codec.pix_fmt = frame.width, frame.height, frame.format.name
         for name, value in tags.items():
-            setattr(video.codec_context, name, value)
+            setattr(codec, name, value)
             setattr(frame, name, value)
         container.mux([*video.encode(frame), *video.encode(None)])
     return path
@@ -163,7 +164,10 @@ def test_every_awkward_file_is_read(real):
             assert len(sound_of(path)) > 0.4 * recording.duration * SAMPLE_RATE, path.name
     with av.open(str(real / "awkward/nasa_13013.mp4")) as container:
         default = container.streams.best("video")
-        assert frames_of(real / "awkward/nasa_13013.mp4", 60)[0].shape[:2] == (default.height, default.width)
+        assert frames_of(real / "awkward/nasa_13013.mp4", 60)[0].shape[:2] == (
+            default.codec_context.height,
+            default.codec_context.width,
+        )
 
 
 def test_frames_are_freed_without_a_collection_of_cycles(tmp_path):
@@ -175,3 +179,16 @@ def test_frames_are_freed_without_a_collection_of_cycles(tmp_path):
         assert sum(type(each) is av.VideoFrame for each in gc.get_objects()) == 0
     finally:
         gc.enable()
+
+
+def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
+    with av.open(str(tmp_path / "a.wav"), "w") as container:
+        container.metadata["comment"] = "Rene's answer"
+        audio = container.add_stream("pcm_s16le", SAMPLE_RATE, layout="mono")
+        frame = av.AudioFrame.from_ndarray(np.ones((1, SAMPLE_RATE), np.int16), layout="mono")
+        frame.sample_rate = SAMPLE_RATE
+        container.mux([*audio.encode(frame), *audio.encode(None)])
+    saved = (tmp_path / "a.wav").read_bytes()
+    assert b"Rene" in saved
+    (tmp_path / "a.wav").write_bytes(saved.replace(b"Rene", "René".encode("cp1252")))
+    assert probe(tmp_path / "a.wav").duration == pytest.approx(1)

@@ -13,6 +13,7 @@ from cfnet.base.tables import read_transcripts
 from cfnet.evaluation.results import evaluate
 from cfnet.extractors.backbones import loading
 from cfnet.extractors.backbones.ctc import LetterModel
+from cfnet.extractors.backbones.voices import VoiceModel
 from cfnet.extractors.backbones.whisper import Whisper
 from cfnet.extractors.visual import Visual
 from cfnet.media.decode import SAMPLE_RATE
@@ -56,7 +57,7 @@ def test_embeddings(tiny, on, capsys, names, precision, least):
         tables = extracted(rows, **quick(tiny, names), **{f"{name}__precision": asked for name in MODALITIES})
         found.append([np.concatenate([x for _, x in features(tables, name).values()]) for name in MODALITIES])
     assert capsys.readouterr().err.count(f"in {precision} on cuda") == 3
-    assert min(map(fidelity, *found)) > least
+    assert min(map(fidelity, *found, strict=True)) > least
 
 
 def test_a_card_that_fills_up_gives_the_same_embeddings(tiny, on, monkeypatch):
@@ -122,8 +123,8 @@ def test_the_aligners_letters(tmp_path):
 
 
 def test_voiceprints():
-    voices, sounds = pytest.importorskip("cfnet.extractors.backbones.voices"), np.split(spoken()[:48_000], 2)
-    plain, ours = (voices.VoiceModel(None, None, torch.device(name)).embed(sounds) for name in DEVICES)
+    sounds = np.split(spoken()[:48_000], 2)
+    plain, ours = (VoiceModel(None, None, torch.device(name)).embed(sounds) for name in DEVICES)
     assert np.linalg.norm(ours - plain) < 0.01 * np.linalg.norm(plain)
 
 

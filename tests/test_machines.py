@@ -192,7 +192,7 @@ def test_make_refuses_an_old_python_before_it_makes_an_environment(tmp_path):
     command = ["make", "repro", f"PYTHON={sys.executable}"]
     done = subprocess.run(command, env=os.environ | {"PYTHONPATH": "old"}, capture_output=True, text=True)
     assert done.returncode
-    assert "needs Python 3.11 or later, and this is 3.9" in done.stderr
+    assert "needs Python 3.15 or later, and this is 3.9" in done.stderr
     assert not Path(".venv").exists()
 
 

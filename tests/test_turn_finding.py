@@ -85,7 +85,6 @@ def test_times_that_fit_are_kept_and_another_recordings_transcript_is_refused(ca
 
 
 def test_voices_are_told_apart_by_sound_alone(call):
-    pytest.importorskip("senko")
     found, manifest = found_in(path=call, participant="@0:16")
     print(share := right_share(found.cues, call, ("voice 1", "voice 2")))
     assert share >= 0.85
@@ -95,11 +94,11 @@ def test_voices_are_told_apart_by_sound_alone(call):
         found_in(path=call)
 
 
-def test_without_the_extra_the_message_says_what_to_install(call, monkeypatch):
+def test_without_senko_the_message_says_what_to_install(call, monkeypatch):
     monkeypatch.setattr(
         diarising.metadata, "version", Mock(side_effect=diarising.metadata.PackageNotFoundError)
     )
-    with pytest.raises(UserError, match=r"cfnet\[diarise\]"):
+    with pytest.raises(UserError, match=r"pip install .* senko"):
         found_in(path=call)
 
 

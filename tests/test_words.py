@@ -1,7 +1,10 @@
 """Words and their times, with stand-ins for the models whose right answers are known."""
 
+import json
+
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,7 +14,11 @@ from cfnet.extractors.forced_alignment import place_words
 from cfnet.extractors.loops import transcribe_checked
 from cfnet.extractors.matching import filled_in, misfit, timed_by
 from cfnet.media.decode import SAMPLE_RATE
+from cfnet.media.silero import Silero
 from cfnet.model.windows import window_spans, words_between
+
+from . import recordings
+from .imports import FIXTURES
 
 BLANK, SPACE, LETTERS = 0, 1, 12
 
@@ -180,3 +187,11 @@ def test_a_transcript_is_judged_only_on_enough_evidence():
     assert "other words" in misfit("Something else entirely", False, 2)
     assert "too short" in misfit("Yes, I do.", True, 25)
     assert "nobody" in misfit("Yes", False, 0)
+
+
+def test_the_detector_gives_what_sileros_own_program_does():
+    """The fixture is from silero-vad 6.3's silero_vad.onnx, run frame by frame in ONNX Runtime."""
+    expected = json.loads((FIXTURES / "silero_probabilities.json").read_text())
+    found = Silero().probabilities(torch.from_numpy(recordings.spoken(seconds=12.01)))
+    assert min(expected) < 0.05 < 0.95 < max(expected)
+    assert found.tolist() == pytest.approx(expected, abs=2e-3)

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from pandas import DataFrame
 
 from ..base.errors import say
 from ..base.paths import MODEL, from_study
@@ -11,9 +12,11 @@ from ..base.tables import Row
 from .inputs import Options, gather_clips, secret_of
 from .interviews import in_turns, own_params
 from .study.matching import note_mismatch
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+lazy from ..extractors.hesitancy import Hedges
+lazy from ..inference.recordings import predict_clips
+lazy from ..model.saved import SavedModel
+lazy from .export import export
+lazy from .export_folder import ExportFolder
 
 PathLike = str | os.PathLike[str]
 COLUMN_TYPES = {
@@ -39,14 +42,12 @@ def predict(
     turns: PathLike | None = None,
     participant: str | None = None,
     out: PathLike | None = None,
-) -> "DataFrame":
+) -> DataFrame:
     """Give a row for each clip or turn of the recordings, folders or tables in `paths`.
 
     `model` defaults to the study's own. A clip that cannot be read has no probability, and its
     `problem` says why. `out` names a folder for the CSV, ELAN, Praat and review files.
     """
-    from pandas import DataFrame
-
     files = [paths] if isinstance(paths, str | os.PathLike) else paths
     box = region if region is None or isinstance(region, str) else " ".join(f"{each:f}" for each in region)
     options = Options(*map(_text, (speaker, transcript, prompt, language, box, audio, turns, participant)))
@@ -58,13 +59,6 @@ def predict(
 
 def predict_rows(paths: list[Path], options: Options, model: Path | None, out: Path | None) -> list[Row]:
     clips = gather_clips(paths, options)  # a mistake in them is told before torch has loaded
-
-    from ..extractors.hesitancy import Hedges
-    from ..inference.recordings import predict_clips
-    from ..model.saved import SavedModel
-    from .export import export
-    from .export_folder import ExportFolder
-
     note_mismatch()
     if out:
         ExportFolder(out, clips).check()

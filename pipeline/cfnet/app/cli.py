@@ -11,6 +11,25 @@ from ..base.errors import UserError, listed, plain_errors, say
 from ..base.version import __version__
 from ..formats.numbers import beside_threshold
 from ..runtime.process import tune_process
+lazy from ..base.paths import REPORTS
+lazy from ..corpus.sampling import Sampling
+lazy from ..evaluation import comparison, comparison_tables
+lazy from ..formats.csv_export import csv_text
+lazy from . import ablation, scanning
+lazy from .agreeing import agreement_in, described
+lazy from .api import predict_rows
+lazy from .coding import coders_in, prepare_coding
+lazy from .contact_sheet import write_contact_page
+lazy from .inputs import Options
+lazy from .interviews import own_params
+lazy from .runs import read_run
+lazy from .study.cleaning import find_waste
+lazy from .study.creation import create_study
+lazy from .study.forgetting import find_traces
+lazy from .study.leftovers import require_idle
+lazy from .study.matching import current_study, matching_study
+lazy from .study.upgrade import plan_upgrade
+lazy from .submission import write_trial
 
 app = typer.Typer(
     help="Recognise ambivalence and hesitancy (A/H) in recorded answers.",
@@ -56,9 +75,6 @@ def predict(
     out: Annotated[Path | None, Option(help="A folder for CSV, ELAN, Praat and a review page.")] = None,
 ) -> None:
     """Tell whether, and when, recordings show A/H."""
-    from .api import predict_rows
-    from .inputs import Options
-
     given = Options(speaker, transcript, prompt, language, region, audio, turns, participant)
     rows = predict_rows(files, given, model, out)
     print(json.dumps(rows, indent=2) if as_json else "\n".join(map(_line, rows)))
@@ -85,10 +101,6 @@ def _line(row: dict[str, Any]) -> str:
 @app.command()
 def scan(folder: Annotated[Path, Argument(help="Recordings, transcripts and coders' files.")]) -> None:
     """Print a draft of interviews.csv for a folder, and tell who speaks in each interview."""
-    from ..formats.csv_export import csv_text
-    from . import scanning
-    from .interviews import own_params
-
     print(csv_text(scanning.COLUMNS, scanning.scan(folder.expanduser(), own_params()), "\n"), end="")
 
 
@@ -105,9 +117,6 @@ def code(
     pauses: Annotated[bool, Option("--pauses", help="Also measure pauses, which takes longer.")] = False,
 ) -> None:
     """Make a page and ELAN files in which people code the turns. It needs no model."""
-    from ..corpus.sampling import Sampling
-    from .coding import coders_in, prepare_coding
-
     print(prepare_coding(table, out.expanduser(), Sampling(sample, coders_in(coders), shared, seed), pauses))
 
 
@@ -117,8 +126,6 @@ def agree(
     as_json: AsJson = False,
 ) -> None:
     """Tell how far the coders agree with each other."""
-    from .agreeing import agreement_in, described
-
     found = agreement_in(files)
     print(json.dumps(found, indent=2) if as_json else described(found))
 
@@ -126,8 +133,6 @@ def agree(
 @app.command()
 def init(folder: Annotated[Path, Argument(help="A new or empty folder.")]) -> None:
     """Start a study: a git repository with params and stages."""
-    from .study.creation import create_study
-
     create_study(folder)
     say(f"Made a study in {folder}. There, set data.root in params.yaml and run `dvc repro`.")
 
@@ -135,18 +140,12 @@ def init(folder: Annotated[Path, Argument(help="A new or empty folder.")]) -> No
 @app.command()
 def faces() -> None:
     """Write a page of contact sheets, which show whose face was used in each of the study's videos."""
-    from .contact_sheet import write_contact_page
-    from .study.matching import matching_study
-
     print(write_contact_page(matching_study()))
 
 
 @app.command()
 def ablate(only: Annotated[list[str] | None, Option(help="Just this run; may be repeated.")] = None) -> None:
     """Run the paper's ablation, and write reports/ablation.md, .csv and .tex. It resumes."""
-    from . import ablation
-    from .study.matching import matching_study
-
     print(ablation.ablate(matching_study(), only or []))
 
 
@@ -160,12 +159,6 @@ def compare(
     out: Annotated[Path | None, Option(help="The files' stem. Default: reports/comparison.")] = None,
 ) -> None:
     """Tell whether runs differ, and write that as .md, .csv and .tex."""
-    from ..base.paths import REPORTS
-    from ..evaluation import comparison, comparison_tables
-    from .interviews import own_params
-    from .runs import read_run
-    from .study.matching import current_study
-
     if len(names := list(dict.fromkeys(names))) < 2:
         raise UserError("Name two different runs or more, as in `cfnet compare HEAD workspace`.")
     study = current_study()
@@ -184,9 +177,6 @@ def submit(
     out: Annotated[Path | None, Option(help="A folder. Default: reports/submission.")] = None,
 ) -> None:
     """Write the challenge's trial file for data.unlabelled."""
-    from .study.matching import matching_study
-    from .submission import write_trial
-
     print(write_trial(matching_study(), trial, template, out))
 
 
@@ -198,9 +188,6 @@ def forget(
     yes: Yes = False,
 ) -> None:
     """Show, then delete, every derived copy of a speaker or a recording. Recordings are never touched."""
-    from .study.forgetting import find_traces
-    from .study.matching import current_study
-
     study = _idle(current_study())
     traces = find_traces(study, name)
     if not traces.copies:
@@ -218,9 +205,6 @@ def forget(
 @app.command()
 def upgrade(yes: Yes = False) -> None:
     """Bring this study up to the installed cfnet. It first shows what will change."""
-    from .study.matching import current_study
-    from .study.upgrade import plan_upgrade
-
     study = _idle(current_study())
     planned = plan_upgrade(study)
     if not planned.is_needed:
@@ -235,9 +219,6 @@ def upgrade(yes: Yes = False) -> None:
 @app.command()
 def clean(yes: Yes = False) -> None:
     """Free disk space. It shows, then deletes, unused cache entries and what killed runs left."""
-    from .study.cleaning import find_waste
-    from .study.matching import matching_study
-
     study = _idle(matching_study())
     waste = find_waste(study)
     if not (waste.entries or waste.leftovers):
@@ -250,8 +231,6 @@ def clean(yes: Yes = False) -> None:
 
 
 def _idle(study: Path) -> Path:
-    from .study.leftovers import require_idle
-
     require_idle(study)
     return study
 

@@ -25,6 +25,7 @@ from .export_folder import RECORDING_SUFFIXES, REVIEW_PAGE, SERIES, SHEET_SUFFIX
 from .export_tiers import Spans, chunks_spans, tiers_of, turns_spans, write_linked_eaf
 from .page.answers import answer_of
 from .page.content import Shown, write_page
+lazy from .contact_sheet import contact_sheet
 
 NESTED = ("timeline", "pieces", "face_attention", "voice_attention", "fusion_weights")
 SUMS_SHOWN = ("ah_turns", "expected_ah_turns", "episodes", "ah_share")
@@ -122,8 +123,6 @@ def _whose(row: Row) -> Row:
 
 def _shown(prediction: Prediction, out: ExportFolder) -> Shown:
     """Write a clip's contact sheet, and give what the review page shows of it."""
-    from .contact_sheet import contact_sheet
-
     media, more = prediction.media, answer_of(prediction.row)
     if prediction.crops and prediction.row["probability"] is not None:
         sheet = out.folder / (out.clip_stems[media.clip_id] + SHEET_SUFFIX)

@@ -8,6 +8,10 @@ from typing import Any
 
 import pyarrow.parquet as pq
 from ruamel.yaml import YAML
+lazy from dvc.api import DVCFileSystem
+lazy from dvc.exceptions import DvcException
+lazy from dvc.repo import Repo
+lazy from dvc.scm import resolve_rev
 
 from ..base.errors import UserError
 from ..base.files import digest_of
@@ -54,7 +58,7 @@ def read_run(study: Path, name: str, revision: str | None = None) -> Run:
 
 def _by_dotted_name(params: dict[str, Any]) -> dict[str, Any]:
     """Spell sections out. The lock file has both whole sections and lone params, such as `model.name`."""
-    spelled = {}
+    spelled: dict[str, Any] = {}
     for name, own in params.items():
         is_section = isinstance(own, dict) and "." not in name
         spelled |= {f"{name}.{key}": value for key, value in own.items()} if is_section else {name: own}
@@ -64,11 +68,6 @@ def _by_dotted_name(params: dict[str, Any]) -> dict[str, Any]:
 def _reader(study: Path, revision: str) -> Callable[[str], Any]:
     if revision == WORKSPACE:
         return lambda path: (study / path).read_bytes()
-
-    from dvc.api import DVCFileSystem
-    from dvc.exceptions import DvcException
-    from dvc.repo import Repo
-    from dvc.scm import resolve_rev
 
     try:
         with Repo(str(study)) as repo:

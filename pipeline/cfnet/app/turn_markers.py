@@ -10,6 +10,8 @@ from ..corpus.manifest import Manifest
 from ..extractors.hesitancy import MARKERS, WORD_MARKERS, Hedges, timing_markers
 from ..extractors.languages import languages_of
 from ..formats.csv_export import write_csv
+lazy from ..extractors.speech import Speech
+lazy from ..runtime.runner import run_jobs
 
 
 def transcripts_with_languages(manifest: Manifest, params: Params) -> list[Transcript]:
@@ -45,9 +47,6 @@ def write_markers(
 
 def _speech_in(manifest: Manifest, params: Params) -> dict[str, list[Row]]:
     """Find when each clip has speech, through the cache that `dvc repro` will find it in."""
-    from ..extractors.speech import Speech
-    from ..runtime.runner import run_jobs
-
     manifest.record()
     speech = Speech(params, None)
     jobs = [speech.job(clip, None) for clip in manifest.media if clip.has_audio]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 from pydantic_core import PydanticCustomError
+lazy import langcodes
 
 ENGLISH = "en"
 SAME_AS = {"nb": "no", "fil": "tl"}
@@ -13,8 +14,6 @@ ADVICE = "write one language, as a code or a name, such as en, fr-CA or Spanish"
 
 def language_code(typed: str) -> str:
     """Read a code or a name, such as eng, en_US, English or Deutsch."""
-    import langcodes
-
     if re.search(r"[/+&,;]|\s(and|or)\s", re.sub(r"\(.*\)", "", typed)):
         raise ValueError(ADVICE)
     try:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
+lazy from importlib.metadata import entry_points
 
 from .errors import UserError
 from .paths import run_folder, study_root
@@ -124,8 +125,6 @@ def _require_in_study(key: str, name: str, folder: Path, module: str) -> None:
 
 
 def _installed_root(key: str, name: str, module: str) -> Path:
-    from importlib.metadata import entry_points
-
     offered = {f"{entry.module}:{entry.attr}" for entry in entry_points(group=ENTRY_POINTS)}
     spec = importlib.util.find_spec(module.partition(".")[0]) if name in offered else None
     if spec is None:

@@ -34,7 +34,7 @@ class Backbone:
     stands_in_for: str | None = None
     plugin: str | None = None  # the digest of the encoder plug-in that runs it
     languages: list[str] | None = None  # those that a text encoder reads. None is any
-    aligners: dict[str, "Backbone"] = field(default_factory=dict)  # Whisper's companions, by language
+    aligners: dict[str, Backbone] = field(default_factory=dict)  # Whisper's companions, by language
 
 
 class Provenance(BaseModel):
@@ -61,7 +61,7 @@ class Extraction(ExtractionParams):
     added_words: WordLists
     turns: TurnsParams | None = None  # the rules, if the clips were cut from interviews
 
-    def without_paths(self) -> "Extraction":
+    def without_paths(self) -> Extraction:
         """Give this as it can be shared, with no absolute path to a backbone."""
         return Extraction.model_validate(_without_paths(self.model_dump()))
 

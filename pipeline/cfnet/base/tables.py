@@ -52,7 +52,7 @@ class Tables:
         }
 
     @property
-    def recordings(self) -> "Tables":
+    def recordings(self) -> Tables:
         """Give the manifest as far as it is known before any model has listened to an interview."""
         return Tables(self.folder, "recordings")
 

@@ -6,6 +6,8 @@ from itertools import compress
 
 import numpy as np
 from scipy.special import expit
+lazy from sklearn.feature_extraction.text import TfidfVectorizer
+lazy from sklearn.svm import LinearSVC
 
 from ..model.dataset import Example, labels_of
 from ..model.decision import calibrate, is_rare
@@ -33,9 +35,6 @@ def prompt(fitted: list[Example], scored: list[Example]) -> np.ndarray:
 
 def tfidf(fitted: list[Example], scored: list[Example]) -> np.ndarray:
     """Fit a linear SVM, and squash its margin into a score."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.svm import LinearSVC
-
     vectoriser = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
     texts = [example.words for example in fitted]
     labels = labels_of(fitted)

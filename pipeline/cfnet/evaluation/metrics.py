@@ -20,7 +20,7 @@ class Answers(NamedTuple):
     predictions: np.ndarray
 
     @classmethod
-    def at(cls, probabilities: np.ndarray, threshold: float | np.ndarray = 0.5) -> "Answers":
+    def at(cls, probabilities: np.ndarray, threshold: float | np.ndarray = 0.5) -> Answers:
         return cls(probabilities, probabilities >= threshold)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,9 +18,9 @@ from .backbones.loading import Loader, OnBackbone
 from .hearing import Hearing
 from .matching import Span, Timed, filled_in
 from .speech import Speech, excerpts_of
-
-if TYPE_CHECKING:
-    from ..media.excerpts import Excerpt
+lazy from ..media.decode import SAMPLE_RATE
+lazy from ..media.excerpts import Excerpt
+lazy from .forced_alignment import place_words
 
 LETTERS = Part("transcribe.aligners", "cfnet.extractors.backbones.ctc:LetterModel")
 ALIGNED = pa.schema({"words": CHUNKS, "fits": FLAG, "speech_seconds": NUMBER})
@@ -47,12 +47,10 @@ class Aligning(OnBackbone[str, "Excerpt"]):
     def recipe(cls, params: ExtractionParams, backbone: Backbone | None) -> dict[str, Any]:
         return Hearing.recipe(params, backbone)
 
-    def prepare(self, shard: Shard[str], findings: Findings) -> Iterator["Excerpt"]:
+    def prepare(self, shard: Shard[str], findings: Findings) -> Iterator[Excerpt]:
         return excerpts_of(self, shard)
 
-    def encode(self, pieces: list["Excerpt"]) -> list[Row]:
-        from ..media.decode import SAMPLE_RATE
-
+    def encode(self, pieces: list[Excerpt]) -> list[Row]:
         results = []
         for excerpt in pieces:
             offsets, steps = self.loader.load().listen(excerpt.samples, SAMPLE_RATE)
@@ -72,8 +70,6 @@ class Aligning(OnBackbone[str, "Excerpt"]):
         yield pa.Table.from_pylist([timed._asdict() | {"speech_seconds": seconds}], ALIGNED)
 
     def _timed(self, words: list[str], times: np.ndarray, steps: np.ndarray, speech: list[Row]) -> Timed:
-        from .forced_alignment import place_words
-
         model = self.loader.load()
         spelt = {place: tuple(letters) for place, word in enumerate(words) if (letters := model.spell(word))}
         spans: list[Span | None] = [None] * len(words)

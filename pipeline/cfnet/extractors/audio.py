@@ -13,6 +13,7 @@ from ..base.features import steps_table
 from ..base.tables import COUNT, Row, Tables, read_media
 from ..runtime.extractor import Findings, Job, Shard
 from .embedding import Embedding
+lazy from ..media.decode import SAMPLE_RATE, Decoder
 
 WINDOW_SECONDS = 30  # a clip is cut into equal windows of at most this, so there is no short tail
 CONTEXT_SECONDS = 1
@@ -41,14 +42,10 @@ class Audio(Embedding[float, Window]):
         return [self.job(clip, self.step(self.params, clip)) for clip in clips]
 
     def trial(self, encoder: Any) -> Any:
-        from ..media.decode import SAMPLE_RATE
-
         noise = np.random.default_rng(0).normal(0, 0.1, SAMPLE_RATE).astype(np.float32)
         return encoder.embed(noise, SAMPLE_RATE)[1]
 
     def prepare(self, shard: Shard[float], findings: Findings) -> Iterator[Window]:
-        from ..media.decode import Decoder
-
         clip = shard.job.clip
         decoder = Decoder.of_voice(clip)
         edges = np.linspace(clip.start, clip.end, math.ceil(clip.duration / WINDOW_SECONDS) + 1)
@@ -61,8 +58,6 @@ class Audio(Embedding[float, Window]):
         findings.warning = decoder.warning
 
     def encode(self, pieces: list[Window]) -> list[Row]:
-        from ..media.decode import SAMPLE_RATE
-
         encoder, embedded = self.encoder, []
         for _, alike in groupby(pieces, lambda window: len(window.samples)):
             sounds = [window.samples for window in alike]

@@ -13,7 +13,7 @@ from ..base.params import EncoderParams, ExtractionParams
 from ..base.plugins import find_part
 from ..base.provenance import Backbone, Provenance
 from ..base.tables import Tables, read_table
-from ..runtime.extractor import Extractor, Given, Piece
+from ..runtime.extractor import Extractor
 from .backbones.hub import files_of
 from .backbones.loading import Loader, OnBackbone
 
@@ -22,7 +22,7 @@ _steady: set[Loader] = set()  # the encoders that this process has tried
 _trying = threading.Lock()
 
 
-class Embedding(OnBackbone[Given, Piece], Extractor[Given, Piece]):
+class Embedding[Given, Piece](OnBackbone[Given, Piece], Extractor[Given, Piece]):
     """An extractor whose params name an encoder, built in or a plug-in."""
 
     schema = result_schema = STEPS

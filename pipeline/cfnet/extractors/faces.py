@@ -1,10 +1,12 @@
 """Face crops: a cache entry for each clip, and the table that points to them."""
 
 from collections.abc import Iterable, Iterator
+from itertools import batched
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
+lazy import cv2
 
 from ..base.errors import BrokenClip, UserError
 from ..base.machine import cache_folder
@@ -12,12 +14,12 @@ from ..base.params import ExtractionParams
 from ..base.provenance import Provenance
 from ..base.tables import COUNT, FLAG, NUMBER, TEXT, Media, Row, Tables, open_table, read_media, write_rows
 from ..runtime.extractor import Extractor, Findings, Job, Shard, Span, shard_spans
-from ..runtime.filling import batched
 from .shots import BOX, SHOT, row_of, shot_of
 from .survey import Sighting, sightings_of
-
-if TYPE_CHECKING:
-    from ..media.faces.finding import Shot
+lazy from ..media.decode import Decoder
+lazy from ..media.faces.crops import crop, with_steady_boxes
+lazy from ..media.faces.finding import Shot, find_faces
+lazy from ..media.faces.people import choose, link, sighted
 
 CROPS = pa.schema(
     {
@@ -70,12 +72,6 @@ class Faces(Extractor[Sampling, Row]):
         return shard_spans(job.clip.start, job.clip.end, job.given.step)
 
     def prepare(self, shard: Shard[Sampling], findings: Findings) -> Iterator[Row]:
-        import cv2
-
-        from ..media.decode import Decoder
-        from ..media.faces.crops import crop, with_steady_boxes
-        from ..media.faces.finding import find_faces
-
         clip, params, step = shard.job.clip, self.params.faces, shard.job.given.step
         if shard.job.given.sightings == []:
             findings.warning = UNCLEAR
@@ -94,15 +90,13 @@ class Faces(Extractor[Sampling, Row]):
         self, job: Job[Sampling], results: Iterable[pa.Table], findings: Findings
     ) -> Iterator[pa.Table]:
         """Link the faces of all the shards into people, and keep one person's crops."""
-        from ..media.faces.people import choose, link, sighted
-
         shots = [shot_of(row) for shard in results for row in shard.drop_columns("crops").to_pylist()]
         if findings.warning not in (None, UNCLEAR) and not shots:
             raise BrokenClip("its video does not decode; copy or export it again")
         step, sightings = job.given
         person, others = choose(link(shots), step) if sightings is None else sighted(link(shots), sightings)
 
-        def kept(shot: "Shot", crops: list[Row]) -> Row:
+        def kept(shot: Shot, crops: list[Row]) -> Row:
             beside = [other.faces[shot].box for other in others if shot in other.faces]
             row = {
                 "time": shot.time,
@@ -113,8 +107,8 @@ class Faces(Extractor[Sampling, Row]):
             return row | crops[shot.faces.index(person.faces[shot])] if row["found"] else row
 
         everybodys = (crops for shard in results for crops in shard["crops"].to_pylist())
-        for rows in batched(map(kept, shots, everybodys), CROPS_PER_GROUP):
-            yield pa.Table.from_pylist(rows, CROPS)
+        for rows in batched(map(kept, shots, everybodys, strict=True), CROPS_PER_GROUP, strict=False):
+            yield pa.Table.from_pylist(list(rows), CROPS)
 
     def write_table(self, tables: Tables, entries: dict[str, Path], provenance: Provenance) -> None:
         cache, rows = cache_folder(), []

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,10 +18,8 @@ from .backbones.hub import files_of
 from .backbones.loading import Loader, OnBackbone
 from .languages import Evidence, likeliest
 from .speech import Speech, excerpts_of
-
-if TYPE_CHECKING:
-    from ..media.excerpts import Excerpt
-    from .loops import Checked
+lazy from ..media.excerpts import Excerpt
+lazy from .loops import Checked, transcribe_checked
 
 WHISPER = Part("transcribe.model", "cfnet.extractors.backbones.whisper:Whisper")
 HEARD = pa.schema(
@@ -49,7 +47,7 @@ SHORTEST_WORD_SECONDS = 0.02
 
 
 class Asked(NamedTuple):
-    excerpt: "Excerpt"
+    excerpt: "Excerpt"  # noqa: UP037 (or defining this class would import PyAV)
     language: str | None
 
 
@@ -91,9 +89,7 @@ class Hearing(OnBackbone[str | None, Asked]):
             for asked, draft, language, found in zip(pieces, drafts, languages, evidence, strict=True)
         ]
 
-    def _checked(self, excerpt: "Excerpt", draft: tuple[list[Chunk], bool], language: str) -> "Checked":
-        from .loops import transcribe_checked
-
+    def _checked(self, excerpt: Excerpt, draft: tuple[list[Chunk], bool], language: str) -> Checked:
         def transcribe(samples: np.ndarray) -> tuple[list[Chunk], bool]:
             if samples is excerpt.samples:
                 return draft
@@ -135,7 +131,7 @@ def _weighed(likelihoods: dict[str, float], asked: Asked) -> Evidence:
     return {code: weight * likelihood for code, likelihood in likelihoods.items()}
 
 
-def _heard(excerpt: "Excerpt", checked: "Checked", language: str, evidence: Evidence) -> Row:
+def _heard(excerpt: Excerpt, checked: Checked, language: str, evidence: Evidence) -> Row:
     return {
         "words": [_on_the_clock(word, excerpt) for word in checked.words],
         "language": language,
@@ -146,7 +142,7 @@ def _heard(excerpt: "Excerpt", checked: "Checked", language: str, evidence: Evid
     }
 
 
-def _on_the_clock(word: Chunk, excerpt: "Excerpt") -> Chunk:
+def _on_the_clock(word: Chunk, excerpt: Excerpt) -> Chunk:
     """Place a word in the recording. Whisper counts the pause before it in, so it is kept to one stretch."""
     start, end = excerpt.clock(np.array([word["start"], word["end"]])).tolist()
     low, high = max(excerpt.speech, key=lambda stretch: min(end, stretch[1]) - max(start, stretch[0]))

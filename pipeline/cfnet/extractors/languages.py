@@ -12,6 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+lazy from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
 from ..base.files import digest_of, write_json
 from ..base.languages import ENGLISH, SAME_AS
 from ..base.params import read_yaml
@@ -111,6 +113,4 @@ def _evidence(clips: Iterable[Said]) -> list[Evidence]:
 
 @cache
 def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -1,14 +1,11 @@
 """What sampled frames show, as the rows in which shards keep it."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pyarrow as pa
 
 from ..base.tables import COUNT, FLAG, NUMBER, Row
-
-if TYPE_CHECKING:
-    from ..media.faces.finding import Shot
+lazy from ..media.faces.cuts import CELLS
+lazy from ..media.faces.finding import Face, Shot
 
 BOX = pa.list_(NUMBER)
 FLOATS = pa.list_(pa.float32())
@@ -20,7 +17,7 @@ SHOT = {
 }
 
 
-def row_of(shot: "Shot") -> Row:
+def row_of(shot: Shot) -> Row:
     faces = [
         {"box": face.box, "look": face.look.tobytes(), "palette": face.palette.ravel(), "sure": face.sure}
         for face in shot.faces
@@ -28,10 +25,7 @@ def row_of(shot: "Shot") -> Row:
     return {"time": shot.time, "size": shot.size, "jolts": shot.jolts.tobytes(), "faces": faces}
 
 
-def shot_of(row: Row) -> "Shot":
-    from ..media.faces.cuts import CELLS
-    from ..media.faces.finding import Face, Shot
-
+def shot_of(row: Row) -> Shot:
     faces = []
     for each in row["faces"]:
         look, palette = np.frombuffer(each["look"], np.float16), np.array(each["palette"], np.float32)

@@ -1,15 +1,16 @@
 """When somebody speaks in a clip, and how loud it is. Whisper, the aligner and the markers all read this."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
 from ..base.tables import NUMBER, SPANS, Row, read_rows
 from ..runtime.extractor import AnyMaker, EntryMaker, Findings, Job, Shard, Span
-
-if TYPE_CHECKING:
-    from ..media.excerpts import Excerpt
+lazy from ..media.decode import Decoder
+lazy from ..media.excerpts import Excerpt, excerpts
+lazy from ..media.loudness import decibels, mixed_envelope, other_voices
+lazy from ..media.speech import find_speech
 
 SOUND = pa.schema({"level_db": NUMBER, "stretches": SPANS})
 
@@ -25,10 +26,6 @@ class Speech(EntryMaker[None, Row]):
         return [(job.clip.start, job.clip.end)]
 
     def prepare(self, shard: Shard[None], findings: Findings) -> Iterator[Row]:
-        from ..media.decode import Decoder
-        from ..media.loudness import decibels, mixed_envelope, other_voices
-        from ..media.speech import find_speech
-
         clip = shard.job.clip
         decoder = Decoder.of_voice(clip)
         if not clip.channel:
@@ -41,11 +38,8 @@ class Speech(EntryMaker[None, Row]):
         }
 
 
-def excerpts_of(maker: AnyMaker, shard: Shard[Any]) -> Iterator["Excerpt"]:
+def excerpts_of(maker: AnyMaker, shard: Shard[Any]) -> Iterator[Excerpt]:
     """Read the excerpts that begin in a shard, for a maker whose source is `Speech`."""
-    from ..media.decode import Decoder
-    from ..media.excerpts import excerpts
-
     clip, (sound,) = shard.job.clip, read_rows(maker.source_job(shard.job).entry)
     speech = [(each["start"], each["end"]) for each in sound["stretches"]]
     return excerpts(Decoder.of_voice(clip), (clip.start, clip.end), speech, shard.holds)

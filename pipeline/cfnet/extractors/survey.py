@@ -17,6 +17,10 @@ from ..runtime.extractor import EntryMaker, Findings, Job, Shard
 from ..runtime.ledger import record_cut
 from ..runtime.runner import run_jobs
 from .shots import BOX, SHOT, row_of, shot_of
+lazy from ..media.decode import Decoder
+lazy from ..media.faces.finding import find_faces
+lazy from ..media.faces.people import link
+lazy from ..media.faces.speaking import Seen, mouth_movement, speakers
 
 Sighting = tuple[float, list[int]]  # a time, and a face's box
 STEP_SECONDS = 1 / 3
@@ -33,10 +37,6 @@ class Survey(EntryMaker[None, Row]):
     times_real_time = 12
 
     def prepare(self, shard: Shard[None], findings: Findings) -> Iterator[Row]:
-        from ..media.decode import Decoder
-        from ..media.faces.finding import find_faces
-        from ..media.faces.speaking import mouth_movement
-
         span, before = (shard.start, shard.end), None
         for shot, image in find_faces(
             Decoder(shard.job.clip.file), span, STEP_SECONDS, None, shard.number == 0
@@ -51,8 +51,6 @@ class Survey(EntryMaker[None, Row]):
             before = image
 
     def finish(self, job: Job[None], results: Iterable[pa.Table], findings: Findings) -> Iterator[pa.Table]:
-        from ..media.faces.people import link
-
         shots = {shot_of(row): row["movements"] for shard in results for row in shard.to_pylist()}
         owners = {face: n for n, person in enumerate(link(list(shots))) for face in person.faces.values()}
         rows = []
@@ -89,8 +87,6 @@ def _whole(turn: Media) -> Media:
 
 
 def _participant(entry: Path, turns: list[Media]) -> list[Sighting]:
-    from ..media.faces.speaking import Seen, speakers
-
     shots = read_table(entry).to_pylist()
     muted = joined((start, end) for turn in turns for start, end in turn.muted or ())
     edges = np.ravel(without(joined((turn.start, turn.end) for turn in turns), muted))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import cv2
 
 from ..base.errors import UserError
 from ..base.params import ExtractionParams
@@ -56,8 +57,6 @@ class Visual(Embedding[Sampling, Frame]):
         return encoder.embed([np.random.default_rng(0).integers(0, 256, (size, size, 3), np.uint8)])
 
     def prepare(self, shard: Shard[Sampling], findings: Findings) -> Iterator[Frame]:
-        import cv2
-
         with open_table(self.source_job(shard.job).entry) as table:
             for group in range(table.num_row_groups):
                 if not any(map(shard.holds, table.read_row_group(group, ["time"])["time"].to_pylist())):

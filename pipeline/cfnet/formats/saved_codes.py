@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..base.errors import UserError
 from ..base.spans import Span, joined
@@ -13,7 +13,6 @@ from .span_table import TABLE_SUFFIXES
 from .spreadsheet import column_name, read_spreadsheet
 from .text_files import coders_name
 
-Value = TypeVar("Value")
 FORMAT, FORMAT_VERSION = "cfnet_codes", 1
 COLUMNS = (
     *("speaker", "path", "start", "end", "label", "segments"),
@@ -68,7 +67,7 @@ def _judgements(path: Path) -> list[Judgement]:
 
 
 def _judgement(path: Path, cells: dict[str, str]) -> Judgement:
-    def parsed(name: str, parse: Callable[[str], Value]) -> Value:
+    def parsed[Value](name: str, parse: Callable[[str], Value]) -> Value:
         try:
             return parse(cells[name])
         except ValueError as error:

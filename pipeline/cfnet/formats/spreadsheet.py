@@ -9,6 +9,8 @@ import zipfile
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+lazy import openpyxl
+
 from ..base.errors import UserError
 from .text_files import read_text
 
@@ -81,11 +83,9 @@ def _csv_rows(text: str, separator: str, path: Path) -> list[list[str]]:
 
 
 def _sheets(path: Path) -> Iterator[list[list[str]]]:
-    import openpyxl
-
     try:
         workbook = openpyxl.load_workbook(path, data_only=True)
-    except (zipfile.BadZipFile, KeyError):
+    except zipfile.BadZipFile, KeyError:
         raise UserError(f"{path} is not an Excel workbook. Save it again as .xlsx.") from None
     for sheet in workbook.worksheets:
         yield [[_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]

@@ -4,6 +4,10 @@ import unicodedata
 import zipfile
 from pathlib import Path
 
+lazy import docx
+lazy from docx.opc.exceptions import PackageNotFoundError
+lazy from docx.table import Table
+
 from ..base.errors import UserError
 
 
@@ -19,13 +23,9 @@ def read_text(path: Path, mend: str = "Save it as that") -> str:
 
 def read_docx(path: Path) -> str:
     """Give the paragraphs, between empty lines. A table's row is one, with a colon after its first cell."""
-    import docx
-    from docx.opc.exceptions import PackageNotFoundError
-    from docx.table import Table
-
     try:
         blocks = list(docx.Document(str(path)).iter_inner_content())
-    except (PackageNotFoundError, zipfile.BadZipFile, KeyError, ValueError, SyntaxError):
+    except PackageNotFoundError, zipfile.BadZipFile, KeyError, ValueError, SyntaxError:
         raise UserError(f"{path} is not a Word document. Save it again as .docx.") from None
     paragraphs = []
     for block in blocks:

@@ -17,7 +17,7 @@ def open_recording(path: Path) -> Iterator[InputContainer]:
     try:
         # Local files only: a playlist saved under a video's name must not reach the network.
         options = {"protocol_whitelist": "file"}
-        with av.open(str(path.absolute()), metadata_errors="replace", options=options) as container:
+        with av.open(str(path.absolute()), options=options) as container:
             yield container
     except av.FFmpegError as error:
         raise BrokenClip(f"cannot be read ({error.strerror}); copy or export it again") from None

@@ -37,7 +37,7 @@ class Decoder:
         self.damaged = 0
 
     @classmethod
-    def of_voice(cls, clip: Media) -> "Decoder":
+    def of_voice(cls, clip: Media) -> Decoder:
         decoder = cls(clip.sound_file, clip.track, clip.channel, clip.audio_delay)
         decoder.muted = clip.muted or []
         return decoder

@@ -4,9 +4,12 @@ import json
 from pathlib import Path
 
 import numpy as np
+lazy from scipy.ndimage import uniform_filter1d
+lazy from scipy.signal import correlate
 
 from ..base.files import write_json
 from ..runtime.digests import memo_of, recording_digest
+lazy from .decode import SAMPLE_RATE, Decoder
 
 HOP_SECONDS = 0.01
 SLOW_HOPS = 50  # what changes more slowly than this is the same in any two recordings of talk
@@ -19,17 +22,13 @@ def delay_of(sound: Path, recording: Path, seconds: tuple[float, float]) -> floa
     """Find how long after a recording a file starts. Give None if it is not heard in the recording."""
     memo = memo_of(sound, ["delay", recording_digest(recording)])
     if not memo.is_file():
-        write_json(memo, _best_delay(*map(_rhythm, (sound, recording), seconds)))
+        write_json(memo, _best_delay(*map(_rhythm, (sound, recording), seconds, strict=True)))
     found: float | None = json.loads(memo.read_bytes())
     return found
 
 
 def _rhythm(path: Path, seconds: float) -> np.ndarray:
     """Give the quick changes of a sound's loudness."""
-    from scipy.ndimage import uniform_filter1d
-
-    from .decode import SAMPLE_RATE, Decoder
-
     hop, loudness = round(HOP_SECONDS * SAMPLE_RATE), np.zeros(round(seconds / HOP_SECONDS) + 2)
     for first, samples in Decoder(path).blocks(0, seconds):
         if hops := len(samples) // hop:
@@ -40,8 +39,6 @@ def _rhythm(path: Path, seconds: float) -> np.ndarray:
 
 
 def _best_delay(sound: np.ndarray, recording: np.ndarray) -> float | None:
-    from scipy.signal import correlate
-
     # Whitened, or syllables of like length would fit at many delays.
     fit = correlate(np.diff(recording), np.diff(sound), method="fft")
     best = int(fit.argmax())

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from av.sidedata.sidedata import SideDataContainer, Type
 from av.video.reformatter import VideoReformatter
+lazy import cv2
 
 # Colour tags, as ITU-T H.273 numbers them.
 UNSPECIFIED, BT2020, PQ, HLG = 2, 9, 16, 18
@@ -64,8 +65,6 @@ def _upright(image: np.ndarray, frame: Any) -> np.ndarray:
 
 def _tone_mapped(signal: np.ndarray, transfer: int, primaries: int) -> np.ndarray:
     """Turn 16-bit HDR into the picture that an ordinary camera would have taken."""
-    import cv2
-
     light = _light_of_signal(transfer).take(signal)
     if transfer == HLG:  # it records the scene's light, to which a display adds contrast
         light *= cv2.transform(light, BT2020_LUMINANCE)[..., None] ** (HLG_GAMMA - 1)

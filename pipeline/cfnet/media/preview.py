@@ -47,7 +47,8 @@ def write_preview(path: Path, clip: Media, voices: list[Decoder]) -> None:
         elif video and (first := next(Decoder(clip.file).frames(clip.start, clip.end, 1 / FPS), None)):
             small: Any = container.add_stream("libx264", FPS, {"preset": "veryfast"})
             scale = min(1, LONG_SIDE / max(first[1].shape))
-            small.height, small.width = (2 * round(side * scale / 2) for side in first[1].shape[:2])
+            codec = small.codec_context
+            codec.height, codec.width = (2 * round(side * scale / 2) for side in first[1].shape[:2])
             tracks.append(_pictures(clip, small))
         if voices:
             audio = container.add_stream("aac", SAMPLE_RATE, {"aac_coder": "fast"}, layout="mono")
@@ -84,10 +85,10 @@ def _copied(packets: Iterator[Any], origin: float, end: float, stream: Any) -> P
 
 
 def _pictures(clip: Media, stream: Any) -> Packets:
-    last = -1
+    last, codec = -1, stream.codec_context
     for time, image in Decoder(clip.file).frames(clip.start, clip.end, 1 / FPS):
         frame = av.VideoFrame.from_ndarray(
-            cv2.resize(image, (stream.width, stream.height)).astype(np.uint8), format="rgb24"
+            cv2.resize(image, (codec.width, codec.height)).astype(np.uint8), format="rgb24"
         )
         frame.pts = last = max(last + 1, int((time - clip.start) * FPS + 0.1))
         yield time, stream.encode(frame)

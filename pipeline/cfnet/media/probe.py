@@ -7,9 +7,12 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+lazy import av
+
 from ..base.errors import BrokenClip
 from ..base.files import write_json
 from ..runtime.digests import memo_of, recording_digest
+lazy from .container import audio_tracks, clock_origin, default_stream, open_recording
 
 MAX_HOURS = 4
 MAX_PIXELS = 8192 * 4320
@@ -54,20 +57,16 @@ def probe(path: Path) -> Recording:
 
 def _inspect(path: Path) -> Recording:
     """Time the packets themselves: headers give no duration, or a wrong one, too often."""
-    import av  # only here, since an unchanged corpus is never opened
-
-    from .container import audio_tracks, clock_origin, default_stream, open_recording
-
     with open_recording(path) as container:
         video, audio = default_stream(container, "video"), default_stream(container, "audio")
-        if video and video.width * video.height > MAX_PIXELS:
-            return Recording(refusal=f"is {video.width}x{video.height}, past the limit of 8K; scale it down")
+        if (codec := video and video.codec_context) and codec.width * codec.height > MAX_PIXELS:
+            return Recording(refusal=f"is {codec.width}x{codec.height}, past the limit of 8K; scale it down")
         streams = [stream for stream in (video, audio) if stream]
         origin, duration, seen = clock_origin(container), 0.0, set()
         with suppress(av.InvalidDataError, av.EOFError):
             for packet in container.demux(streams) if streams else ():
                 stamp = packet.dts if packet.pts is None else packet.pts
-                if stamp is None or not packet.time_base or not packet.size:
+                if stamp is None or not (packet.stream and packet.time_base and packet.size):
                     continue
                 seen.add(packet.stream.type)
                 duration = max(duration, (stamp + (packet.duration or 0)) * float(packet.time_base) - origin)
@@ -93,6 +92,6 @@ def _inspect(path: Path) -> Recording:
 
 def _length_is_a_guess(container: Any) -> bool:
     """Tell whether FFmpeg found no length in the header, and divided the size by the first bit rate."""
-    bit_rate = sum(stream.bit_rate or 0 for stream in container.streams.audio)
+    bit_rate = sum(stream.codec_context.bit_rate or 0 for stream in audio_tracks(container))
     guess = 8 * container.size / bit_rate if bit_rate else 0
     return container.format.name in BARE_STREAMS and container.duration / 1e6 <= guess * 1.01

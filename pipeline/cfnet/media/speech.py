@@ -2,7 +2,6 @@
 
 import math
 import threading
-import warnings
 from functools import cache
 from typing import Any
 
@@ -11,11 +10,11 @@ import torch
 
 from .decode import SAMPLE_RATE, Decoder
 from .excerpts import EXCERPT_SECONDS, Span
+from .silero import FRAME_SAMPLES, Silero
 
-FRAME_SAMPLES = 512  # the detector's
 SHORTEST_SPEECH_MS = 100  # a clipped "no"
 PEAK_LEVEL, MOST_GAIN = 0.05, 100.0  # a faint recording is turned up, or the detector would miss most of it
-_detecting = threading.Lock()  # the detector has a state
+_importing = threading.Lock()
 
 
 def find_speech(decoder: Decoder, start: float, end: float, envelope: np.ndarray) -> list[Span]:
@@ -24,13 +23,13 @@ def find_speech(decoder: Decoder, start: float, end: float, envelope: np.ndarray
     gain = min(MOST_GAIN, max(1.0, PEAK_LEVEL / peak)) if peak else 1.0
     length = round((end - start) * SAMPLE_RATE)
     probabilities = np.zeros(math.ceil(length / FRAME_SAMPLES))
-    with _detecting, torch.inference_mode():
+    with _importing:
         detector, stretches_of = _silero()
-        for first, samples in decoder.blocks(start, end):
-            if len(samples) >= FRAME_SAMPLES:
-                rest = probabilities[round((first - start) * SAMPLE_RATE / FRAME_SAMPLES) :]
-                found = detector.audio_forward(torch.from_numpy(samples * gain), SAMPLE_RATE)[0]
-                rest[: len(found)] = found[: len(rest)].numpy()
+    for first, samples in decoder.blocks(start, end):
+        if len(samples) >= FRAME_SAMPLES:
+            rest = probabilities[round((first - start) * SAMPLE_RATE / FRAME_SAMPLES) :]
+            found = detector.probabilities(torch.from_numpy(samples * gain))
+            rest[: len(found)] = found[: len(rest)].numpy()
     stretches = stretches_of(
         probabilities.tolist(),
         audio_length_samples=length,
@@ -41,10 +40,9 @@ def find_speech(decoder: Decoder, start: float, end: float, envelope: np.ndarray
 
 
 @cache
-def _silero() -> tuple[Any, Any]:
+def _silero() -> tuple[Silero, Any]:
     threads = torch.get_num_threads()
-    from silero_vad import get_speech_timestamps_from_probs, load_silero_vad
+    from silero_vad import get_speech_timestamps_from_probs
 
     torch.set_num_threads(threads)  # that import sets it to 1
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # of TorchScript, its format
-        return load_silero_vad(), get_speech_timestamps_from_probs
+    return Silero(), get_speech_timestamps_from_probs

@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
+lazy from sklearn.feature_extraction.text import CountVectorizer
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.preprocessing import normalize
 
 from ..base.files import digest_of
 from ..base.params import STREAMS
@@ -30,8 +33,6 @@ EXCHANGE_VIEWS = ("context", "exchange")
 
 
 def _counter(terms: list[str] | None = None) -> Any:
-    from sklearn.feature_extraction.text import CountVectorizer
-
     return CountVectorizer(ngram_range=(1, 2), token_pattern=r"\w+(?:'\w+)?", vocabulary=terms)
 
 
@@ -61,8 +62,6 @@ class Anchor:
     def design(self, view: str, examples: list[Example]) -> tuple[Any, np.ndarray]:
         """Give a view's rows, and which clips have it."""
         if view == "tfidf":
-            from sklearn.preprocessing import normalize
-
             counts = _counter(self.terms).transform(map(_plain, examples)).astype(float)
             counts.data = 1 + np.log(counts.data)
             rows = normalize(counts.multiply(self.arrays["tfidf.idf"]).tocsr())
@@ -168,8 +167,6 @@ def _widely_used(examples: list[Example], terms_of: Callable[[Example], list[str
 def _logistic(
     rows: Any, labels: np.ndarray, chosen: np.ndarray, strength: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    from sklearn.linear_model import LogisticRegression
-
     if len(set(labels[chosen])) < 2:
         return np.zeros(rows.shape[1]), np.zeros(1)
     fitted = LogisticRegression(C=strength, class_weight="balanced", max_iter=500, tol=1e-6)

@@ -31,7 +31,7 @@ class Architecture:
         widths: dict[str, int],
         reads_context: bool = False,
         tuning: Tuning | None = None,
-    ) -> "Architecture":
+    ) -> Architecture:
         kind, fusion = find_part("model.name", params.name), find_part("model.fusion", params.fusion)
         return cls(params, widths, kind, fusion, reads_context, tuning)
 

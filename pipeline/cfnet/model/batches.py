@@ -28,7 +28,7 @@ class Steps:
     from_backward: Tensor
 
     @classmethod
-    def of(cls, values: Tensor, lengths: Sequence[int], longest: int) -> "Steps":
+    def of(cls, values: Tensor, lengths: Sequence[int], longest: int) -> Steps:
         counts, time = np.array(lengths), np.arange(longest)[:, None]
         starts, real = np.cumsum(counts) - counts, time < counts
         clip = np.repeat(np.arange(len(counts)), counts)

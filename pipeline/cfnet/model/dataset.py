@@ -90,7 +90,7 @@ class Example:
     def length(self) -> int:
         return max(map(len, self.steps.values()), default=0)
 
-    def only(self, modalities: Collection[str]) -> "Example":
+    def only(self, modalities: Collection[str]) -> Example:
         """Give the example as it would be if it had never had the other modalities."""
         lost: set[str] = set()
         for modality in self.modalities:

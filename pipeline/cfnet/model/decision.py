@@ -28,10 +28,10 @@ class Calibration(BaseModel):
         return np.asarray(expit(self.slope * (logits_of(scores) - self.cut) + self.intercept))
 
     @classmethod
-    def mean_of(cls, several: Sequence["Calibration"]) -> "Calibration":
+    def mean_of(cls, several: Sequence[Calibration]) -> Calibration:
         return cls(**{name: np.mean([getattr(each, name) for each in several]) for name in cls.model_fields})
 
-    def sparing(self, negatives: np.ndarray) -> "Calibration":
+    def sparing(self, negatives: np.ndarray) -> Calibration:
         """Raise the cut until nearly all these scores, of stretches without A/H, lie below it."""
         if not len(negatives):
             return self

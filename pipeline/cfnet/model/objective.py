@@ -16,7 +16,7 @@ class Targets(NamedTuple):
     weight: Tensor
     certainty: Tensor  # NaN where unknown
 
-    def take(self, index: Tensor) -> "Targets":
+    def take(self, index: Tensor) -> Targets:
         return Targets(*(column[index] for column in self))
 
 

@@ -93,7 +93,7 @@ class Fit(Predictor):
             arrays[stream][name] = value
         return Normaliser(params, self.means, {stream: Probe(**each) for stream, each in arrays.items()})
 
-    def calibrate_as(self, other: "Fit") -> None:
+    def calibrate_as(self, other: Fit) -> None:
         self.calibration, self.timeline_calibration = other.calibration, other.timeline_calibration
 
 
@@ -161,7 +161,7 @@ class SavedModel(Stored):
         write_json(folder / DESCRIPTION, header | self.model_dump(mode="json", by_alias=True))
 
     @classmethod
-    def load(cls, folder: Path) -> "SavedModel":
+    def load(cls, folder: Path) -> SavedModel:
         if not (folder / DESCRIPTION).is_file():
             raise UserError(
                 f"{folder} holds no model. Train one with `dvc repro` and let it end, "
@@ -179,7 +179,7 @@ class SavedModel(Stored):
         return model
 
     @classmethod
-    def _read(cls, folder: Path) -> "SavedModel":
+    def _read(cls, folder: Path) -> SavedModel:
         stored = json.loads((folder / DESCRIPTION).read_bytes())
         if stored["format_version"] > FORMAT_VERSION:
             raise UserError(f"{folder} was saved by a newer cfnet. Upgrade cfnet to use it.")

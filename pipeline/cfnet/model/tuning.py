@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
+lazy from transformers import AutoModel
 
 from ..base.batching import batches_by_length
 from ..base.errors import UserError
 from ..base.provenance import Extraction
 from ..extractors.backbones.hub import files_of
+lazy from ..extractors.backbones.frozen import DATA_ONLY
 
 TOKENS_AT_ONCE = 1024
 
@@ -49,7 +51,7 @@ class Tuning:
     count: int
 
     @classmethod
-    def of(cls, extraction: Extraction, widths: dict[str, int]) -> "Tuning | None":
+    def of(cls, extraction: Extraction, widths: dict[str, int]) -> Tuning | None:
         params = extraction.text
         folder = params.tune_layers and "text" in widths and files_of(extraction.backbones["text"])
         return cls(folder, params.layer, params.tune_layers) if folder else None
@@ -61,10 +63,6 @@ class Tuning:
 @cache
 def _pretrained(tuning: Tuning) -> TunedLayers:
     """Take the layers out of their model, and make sure that they do there what they did in it."""
-    from transformers import AutoModel
-
-    from ..extractors.backbones.frozen import DATA_ONLY
-
     with torch.random.fork_rng(devices=[]):  # or a process's first network would have other weights
         model = AutoModel.from_pretrained(tuning.folder, dtype=torch.float32, **DATA_ONLY).eval()
     depth = model.config.num_hidden_layers
@@ -75,7 +73,7 @@ def _pretrained(tuning: Tuning) -> TunedLayers:
         states = model(torch.arange(4, 12)[None], output_hidden_states=True).hidden_states
         try:
             ours = tuned([[states[top - tuning.count][0].numpy()]])
-        except (TypeError, ValueError, RuntimeError, StopIteration):
+        except TypeError, ValueError, RuntimeError, StopIteration:
             ours = None
     if ours is None or not torch.allclose(ours, states[top].mean(dim=1), atol=1e-3):
         raise UserError(

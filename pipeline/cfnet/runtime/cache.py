@@ -50,5 +50,5 @@ def is_whole(entry: Path, unread: Collection[str] = ()) -> bool:
             for _ in table.iter_batches(256, columns=columns, use_threads=False):
                 pass  # reading verifies the checksums
         return "format" in read_notes(entry)
-    except (UserError, OSError, ValueError, pa.ArrowException):
+    except UserError, OSError, ValueError, pa.ArrowException:
         return False

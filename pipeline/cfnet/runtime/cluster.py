@@ -29,7 +29,7 @@ def cluster_workers(address: str, digest: str) -> Iterator[Submit]:
         raise UserError("CFNET_SCHEDULER needs Dask. Install it: pip install 'dask[distributed]'") from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise UserError(
             f"CFNET_SCHEDULER: no Dask scheduler answers at {address}. Start it, or unset this."
         ) from None
@@ -45,7 +45,7 @@ def cluster_workers(address: str, digest: str) -> Iterator[Submit]:
             raise UserError(
                 "Several workers died on one clip. Give them more memory, and run again."
             ) from None
-        except (CancelledError, CommClosedError, ClosedClientError):
+        except CancelledError, CommClosedError, ClosedClientError:
             logging.getLogger("distributed.client").disabled = True  # or its closing prints a traceback
             raise UserError(
                 f"CFNET_SCHEDULER: the Dask scheduler at {address} was lost. Start it, and run again: "

@@ -13,7 +13,7 @@ from ..base.machine import device_name
 
 CPU = torch.device("cpu")
 CUDA_12_BUILD = (
-    "pip install --force-reinstall 'torch==2.14.*' torchvision torchaudio "
+    "pip install --force-reinstall 'torch==2.16.*' torchvision torchaudio "
     "--index-url https://download.pytorch.org/whl/cu126"
 )
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import pyarrow as pa
 
@@ -16,15 +16,13 @@ from ..base.tables import Media, Row, Tables, read_notes
 from .cache import clip_folder, entry_name
 from .digests import Stamp
 
-Given = TypeVar("Given")
-Piece = TypeVar("Piece")
 Span = tuple[float, float]
 SHARD_SECONDS = 60
 LEAST_SHARD_SECONDS = 1e-3
 
 
 @dataclass(frozen=True)
-class Job(Generic[Given]):
+class Job[Given]:
     """One cache entry to fill."""
 
     clip: Media
@@ -34,7 +32,7 @@ class Job(Generic[Given]):
 
 
 @dataclass(frozen=True)
-class Shard(Generic[Given]):
+class Shard[Given]:
     """The part of a job that lies in a span of time. It needs nothing from the others."""
 
     job: Job[Given]
@@ -81,7 +79,7 @@ def read_findings(entry: Path) -> Findings:
     return Findings(notes["warning"], notes["precision"], notes.get("device"))
 
 
-class EntryMaker(ABC, Generic[Given, Piece]):
+class EntryMaker[Given, Piece](ABC):
     """Turns a clip into a cache entry.
 
     `prepare`, `encode` and `finish` run in several threads, or in a worker, which is sent the object
@@ -159,10 +157,10 @@ class EntryMaker(ABC, Generic[Given, Piece]):
         """Tell whether each core should `encode` a batch of its own."""
         return False
 
-    def warm_up(self) -> None:
+    def warm_up(self) -> None:  # noqa: B027
         """Load what `encode` will need."""
 
-    def note_machine(self, findings: Findings) -> None:
+    def note_machine(self, findings: Findings) -> None:  # noqa: B027
         """Record the device and the precision that this machine encodes with, if it has a choice."""
 
     @abstractmethod
@@ -178,7 +176,7 @@ class EntryMaker(ABC, Generic[Given, Piece]):
         return filter(len, results)
 
 
-class Extractor(EntryMaker[Given, Piece]):
+class Extractor[Given, Piece](EntryMaker[Given, Piece]):
     """Makes the entries of a corpus, and a table of them. These two methods run in the stage."""
 
     stage: ClassVar[str]

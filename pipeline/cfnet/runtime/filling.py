@@ -1,20 +1,20 @@
 """Filling shards in one process: threads prepare them, and one model encodes batches across them."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
-from itertools import chain, islice
-from typing import Any, NamedTuple, TypeVar
+from itertools import batched, chain
+from typing import Any, NamedTuple
+
+lazy import torch
 
 from ..base.errors import BrokenClip, UserError
 from ..base.tables import Row
 from .extractor import AnyMaker, Findings, Shard
 from .shards import store
 
-Item = TypeVar("Item")
-Made = TypeVar("Made")
 NO_RESULTS: list[Row] = []  # a last turn, for the shards that have no pieces
 
 
@@ -42,12 +42,6 @@ def fill(maker: AnyMaker, shards: list[Shard[Any]], threads: int) -> Iterator[Fi
             yield from (_store(maker, each, results) for each, results in encoded)
 
 
-def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
-
-
 def _prepare(maker: AnyMaker, shard: Shard[Any]) -> Prepared:
     findings = Findings()
     try:
@@ -58,7 +52,7 @@ def _prepare(maker: AnyMaker, shard: Shard[Any]) -> Prepared:
 
 def _encoded(
     maker: AnyMaker, prepared: Iterator[Prepared], threads: int
-) -> Generator[tuple[Prepared, list[Row]], None, None]:
+) -> Generator[tuple[Prepared, list[Row]]]:
     """Yield each shard with its results, as soon as the batches that hold its pieces are done."""
     waiting: deque[Prepared] = deque()
 
@@ -70,7 +64,7 @@ def _encoded(
     results: list[Row] = []
     # A thread to a core is quicker than all cores on each product, and its rounding is always the same.
     with _threads(threads) if maker.encodes_in_parallel else _threads(1, threads) as in_parallel:
-        batches = in_parallel(_Halving(maker).encode, batched(pieces(), maker.batch_size))
+        batches = in_parallel(_Halving(maker).encode, batched(pieces(), maker.batch_size, strict=False))
         for batch in chain(batches, [NO_RESULTS]):
             results += batch
             while waiting and (count := len(waiting[0].pieces)) <= len(results):
@@ -86,11 +80,11 @@ class _Halving:
     def __init__(self, maker: AnyMaker) -> None:
         self.maker, self.most = maker, maker.batch_size
 
-    def encode(self, pieces: list[Any]) -> list[Row]:
+    def encode(self, pieces: tuple[Any, ...]) -> list[Row]:
         results: list[Row] = []
         while part := pieces[len(results) :][: self.most]:
             try:
-                results += self.maker.encode(part)
+                results += self.maker.encode(list(part))
             except RuntimeError as error:
                 if "out of memory" not in str(error):  # as CUDA and MPS both say
                     raise
@@ -116,16 +110,6 @@ def _store(maker: AnyMaker, prepared: Prepared, results: list[Row]) -> Filled:
 @contextmanager
 def _threads(count: int, cores_each: int = 1) -> Iterator[Callable[..., Iterator[Any]]]:
     """Yield a `map` that works in threads, a few items ahead of its reader."""
-    import torch
-
-    def in_parallel(work: Callable[[Item], Made], items: Iterable[Item]) -> Iterator[Made]:
-        started: deque[Future[Made]] = deque()
-        for item in items:
-            started.append(pool.submit(work, item))
-            if len(started) > count:
-                yield started.popleft().result()
-        while started:
-            yield started.popleft().result()
 
     def take_cores() -> None:
         torch.get_num_threads()  # or the thread's first product would take another thread's setting
@@ -134,7 +118,7 @@ def _threads(count: int, cores_each: int = 1) -> Iterator[Callable[..., Iterator
     before = torch.get_num_threads()
     pool = ThreadPoolExecutor(count, initializer=take_cores)
     try:
-        yield in_parallel
+        yield partial(pool.map, buffersize=count)
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(before)

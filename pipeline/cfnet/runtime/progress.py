@@ -2,17 +2,16 @@
 
 import sys
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from tqdm import tqdm
 
-Item = TypeVar("Item")
 QUIET_SECONDS = 2  # quick work shows no bar
 LOG_INTERVAL_SECONDS = 15
 OF_SECONDS = "{l_bar}{bar}| {n:.0f}/{total:.0f} s of media [{elapsed}<{remaining}]"
 
 
-def progress(items: Iterable[Item], total: int, title: str, unit: str = "clip") -> Iterable[Item]:
+def progress[Item](items: Iterable[Item], total: int, title: str, unit: str = "clip") -> Iterable[Item]:
     return tqdm(items, title, total, unit=unit, **_pace())
 
 

@@ -122,7 +122,7 @@ def _fill_shards(maker: AnyMaker, shards: list[Shard[Any]], title: str) -> dict[
     return failures
 
 
-def _filled(maker: AnyMaker, shards: list[Shard[Any]]) -> Generator[Filled, None, None]:
+def _filled(maker: AnyMaker, shards: list[Shard[Any]]) -> Generator[Filled]:
     """Fill the shards wherever that is soonest done. A model is loaded once, and so runs in this process."""
     private_folder(cache_folder())
     workers, _ = share_cores(len(shards), accelerated=False)

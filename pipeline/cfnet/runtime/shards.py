@@ -38,7 +38,7 @@ def join(maker: AnyMaker, job: Job[Any]) -> None:
         notes = [asdict(read_findings(shard.file)) for shard in shards]
         first = {key: next(filter(None, (each[key] for each in notes)), None) for key in notes[0]}
         _write_entry(maker, job, _StoredResults(shards), Findings(**first))
-    except (UserError, FileNotFoundError):
+    except UserError, FileNotFoundError:
         if not is_whole(job.entry):  # or else another has joined them meanwhile
             raise
     discard(shards)

@@ -12,6 +12,9 @@ from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
 from typing import Any
 
+lazy import loky
+lazy import psutil
+
 from ..base.errors import UserError
 from ..base.machine import device_name, worker_limit
 from .process import tune_process
@@ -33,9 +36,6 @@ WORKER_ENVIRONMENT = {
 
 def share_cores(tasks: int, accelerated: bool) -> tuple[int, int]:
     """Decide how many processes to run, and with how many threads each."""
-    import loky
-    import psutil
-
     cores = loky.cpu_count()
     most = min(cores, max(1, psutil.virtual_memory().available // WORKER_BYTES))
     if accelerated and _has_accelerator():
@@ -46,8 +46,6 @@ def share_cores(tasks: int, accelerated: bool) -> tuple[int, int]:
 
 def thread_count() -> int:
     """Decide how many cores this process works on, when it starts no workers."""
-    import loky
-
     return worker_limit() or loky.cpu_count()
 
 
@@ -64,8 +62,6 @@ def local_workers(workers: int, threads: int) -> Iterator[Submit]:
     The workers are spawned with this process's import path, keep their imports between uses, and need
     no `__main__` guard.
     """
-    import loky
-
     pool = loky.get_reusable_executor(
         workers,
         timeout=IDLE_SECONDS,
@@ -100,7 +96,6 @@ def _start_worker(parent: int) -> None:
 
 def _follow_parent(pid: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it, even after kill -9."""
-    import psutil
 
     def watch() -> None:
         try:

@@ -16,6 +16,9 @@ from ...media.probe import probe
 from ...runtime.progress import progress
 from ...runtime.workers import local_workers, share_cores
 from ..export_folder import ExportFolder
+lazy from ...media.decode import Decoder
+lazy from ...media.peaks import peaks_of
+lazy from ...media.preview import plays_in_browser, write_preview
 
 WORTH_WORKERS_SECONDS = 3600  # of recordings
 
@@ -72,10 +75,6 @@ def _prepare_all(planned: list[Playback], folder: Path) -> list[Row]:
 
 
 def _prepare(playback: Playback, folder: Path) -> Row:
-    from ...media.decode import Decoder
-    from ...media.peaks import peaks_of
-    from ...media.preview import plays_in_browser, write_preview
-
     media, recording = playback.media, probe(playback.media.file)
     file, offset = media.file, 0.0
     try:

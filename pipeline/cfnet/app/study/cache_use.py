@@ -144,7 +144,7 @@ def _snapshots(study: Path) -> Iterator[tuple[Params, Path]]:
                 write_bytes(folder / path, git_bytes(study, "cat-file", "blob", f"{commit}:./{path}") or b"")
             try:
                 params = _as_upgraded(folder)
-            except (UserError, FileNotFoundError):
+            except UserError, FileNotFoundError:
                 continue  # it cannot run, so it uses nothing
             yield params, folder
 

@@ -150,7 +150,7 @@ def _rows(file: Path) -> list[dict[str, str]] | None:
             noted = [*notes.get("failures", {}), *notes.get("warnings", {})]
             distinct = table.read(keys).group_by(keys).aggregate([]).to_pylist() if keys else []
             return [*distinct, *({"clip_id": clip_id} for clip_id in noted)]
-    except (pa.ArrowException, OSError):
+    except pa.ArrowException, OSError:
         return None
 
 

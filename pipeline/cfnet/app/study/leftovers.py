@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import psutil
+lazy from dvc.repo import Repo
 
 from ...base.errors import UserError
 from ...base.files import is_partial
@@ -58,8 +59,6 @@ def workspace_files(study: Path) -> list[Path]:
 
 
 def dvc_cache_files(study: Path) -> list[Path]:
-    from dvc.repo import Repo
-
     with Repo(str(study)) as repo:
         return [path for path in Path(repo.cache.local.path).rglob("*") if path.is_file()]
 

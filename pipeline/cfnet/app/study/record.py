@@ -41,7 +41,7 @@ def read_record(study: Path) -> Record | None:
         if stored.pop("format") > FORMAT_VERSION:
             return Record(stored["version"], {}, {}, {})
         return Record(**stored)
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         raise UserError(f"{path} is damaged. Restore it with `git restore {RECORD}`.") from None
 
 

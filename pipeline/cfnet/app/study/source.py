@@ -46,7 +46,7 @@ def checkout_url(root: Path) -> str | None:
 
 
 def git_url(repository: str, commit: str) -> str:
-    """Write a commit as pip takes it. The pip that comes with Python 3.11 refuses one with no host."""
+    """Write a commit as pip takes it. Some releases of pip refuse one with no host."""
     return f"git+{without_credentials(repository).replace('file:///', 'file://localhost/', 1)}@{commit}"
 
 

@@ -22,6 +22,8 @@ from ...formats.tiers import (
 )
 from ..clip import Marked
 from ..column_values import code
+lazy from ...formats.elan import read_eaf
+lazy from ...formats.praat import read_textgrid
 
 CODER = "{coder}"
 WILDCARDS = {"*": ".*", "?": ".", CODER: "(?P<coder>.+)"}
@@ -51,9 +53,6 @@ def holds_codes(tier: str, params: CodesParams) -> bool:
 
 
 def read_coded_file(path: Path, recording: str | None = None) -> TieredFile:
-    from ...formats.elan import read_eaf
-    from ...formats.praat import read_textgrid
-
     match path.suffix.lower():
         case ".eaf":
             return read_eaf(path, recording)

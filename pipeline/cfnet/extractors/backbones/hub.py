@@ -6,6 +6,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+lazy from huggingface_hub import snapshot_download, try_to_load_from_cache
+lazy from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
+
 from ...base.errors import UserError, say
 from ...base.folders import PREFIX, folder_named
 from ...base.params import NO_MODEL
@@ -57,8 +60,6 @@ def at_hand(kind: str, model: str, revision: str) -> Path | None:
             f"The model was trained with a folder as its {param_of(kind)}, which is not on this machine. "
             f"Copy that folder to {folder_named(model)}."
         )
-    from huggingface_hub import try_to_load_from_cache
-
     try:
         config = try_to_load_from_cache(model, "config.json", revision=revision)
     except ValueError:  # not the form of a hub id, such as the path of a missing folder
@@ -70,9 +71,6 @@ def at_hand(kind: str, model: str, revision: str) -> Path | None:
 
 
 def download(kind: str, model: str, revision: str) -> Path:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
-
     say(f"Fetching {model}")
     mend = "Check the name and the network"
     try:

@@ -4,21 +4,21 @@ import gc
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
+
+lazy import torch
 
 from ...base.params import Pretrained
 from ...base.plugins import Part
 from ...runtime.cluster import is_cluster_worker
-from ...runtime.extractor import EntryMaker, Findings, Given, Job, Piece
-
-if TYPE_CHECKING:
-    import torch
+from ...runtime.extractor import EntryMaker, Findings, Job
+lazy from ...runtime.device import choose_device, described, free_bytes, waveform_device
 
 KEPT_PER_PROCESS = 5  # all that `cfnet.predict` needs, for its next call
 BATCH_FOR_ALL_CORES = 8
 READ_WAVEFORMS = ("audio.encoder", "transcribe.aligners")
 _loading = threading.Lock()
-_loaded: dict["Loader", Any] = {}  # the last used comes last
+_loaded: dict[Loader, Any] = {}  # the last used comes last
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,7 @@ class Loader:
         return [path for path in (self.folder, self.part.root) if path]
 
     @property
-    def device(self) -> "torch.device":
-        from ...runtime.device import choose_device, waveform_device
-
+    def device(self) -> torch.device:
         return waveform_device() if self.part.key in READ_WAVEFORMS else choose_device()
 
     def load(self) -> Any:
@@ -53,7 +51,7 @@ class Loader:
             return model
 
 
-class OnBackbone(EntryMaker[Given, Piece]):
+class OnBackbone[Given, Piece](EntryMaker[Given, Piece]):
     """Makes its entries with a pretrained model."""
 
     has_backbone = True
@@ -64,8 +62,6 @@ class OnBackbone(EntryMaker[Given, Piece]):
 
     @property
     def batch_size(self) -> int:
-        from ...runtime.device import free_bytes
-
         if self.loader.device.type == "cpu":
             return self.cpu_batch if self.encodes_in_parallel else max(self.cpu_batch, BATCH_FOR_ALL_CORES)
         return max(1, min(self.card_batch, int(free_bytes(self.loader.device) / 2 / self.piece_bytes)))
@@ -82,7 +78,5 @@ class OnBackbone(EntryMaker[Given, Piece]):
         self.loader.load()
 
     def note_machine(self, findings: Findings) -> None:
-        from ...runtime.device import described
-
         findings.precision = getattr(self.loader.load(), "precision", None)
         findings.device = described(self.loader.device)

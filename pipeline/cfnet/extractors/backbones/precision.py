@@ -12,6 +12,8 @@ from transformers.masking_utils import sdpa_mask
 
 from ...runtime.device import has_bf16
 from .linears import ChannelsLastConv, PackedLinear, has_kernels
+lazy from .int8 import Int8Linear
+lazy from .rounding import GROUP
 
 # What keeps a fidelity of 0.98 on every real clip, or Whisper's words, fastest first. See docs/speed.md.
 MEASURED = {
@@ -55,12 +57,8 @@ def fit_out(model: Any, precision: str, device: torch.device) -> None:
 
 
 def fast_linear(linear: nn.Linear, in_int8: bool, otherwise: torch.dtype) -> nn.Module:
-    if in_int8:
-        from .int8 import Int8Linear
-        from .rounding import GROUP
-
-        if linear.in_features % GROUP == 0:
-            return Int8Linear(linear)
+    if in_int8 and linear.in_features % GROUP == 0:
+        return Int8Linear(linear)
     if otherwise == torch.float32 and torch.backends.cpu.get_cpu_capability() == "AVX2":
         return linear  # torch's own is then a fifth faster
     return PackedLinear(linear, otherwise)

@@ -5,6 +5,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+lazy from tokenizers import Tokenizer
+lazy from transformers import AutoTokenizer
+
 from ...base.errors import UserError
 from ...base.provenance import Backbone
 from ..languages import common_words
@@ -57,14 +60,10 @@ def require_readable(backbone: Backbone, languages: Collection[str | None], clip
 
 
 def _tokenizer(folder: Path) -> Any:
-    from tokenizers import Tokenizer
-
     try:
         if (folder / "tokenizer.json").is_file():  # which spares every run the import of transformers
             tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         else:
-            from transformers import AutoTokenizer
-
             tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False).backend_tokenizer
     except Exception as error:  # both raise plain ones
         raise UserError(

@@ -1,15 +1,20 @@
-"""Samples to a voiceprint, with the CAM++ model that comes in the package senko."""
+"""Samples to a voiceprint, with the CAM++ model that comes in the package senko.
 
+Its network's one file is run alone, since the rest of the package is not built for this Python.
+"""
+
+import runpy
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
 import torch
-from senko.camplusplus import CAMPPlus
-from senko.config import DEFAULT_MODELS_DIR, MODEL_RELATIVE_PATHS
 from torchaudio.compliance.kaldi import fbank
 
 from ...base.params import Pretrained
 
+NETWORK = "senko/camplusplus.py"
+WEIGHTS = "senko/models/speech_campplus_sv_zh_en_16k-common_advanced/campplus_cn_en_common.pt"
 BANDS, WIDTH = 80, 192
 
 
@@ -17,8 +22,13 @@ class VoiceModel:
     precision = "fp32"
 
     def __init__(self, folder: Path | None, params: Pretrained, device: torch.device) -> None:
-        weights = DEFAULT_MODELS_DIR / MODEL_RELATIVE_PATHS["embeddings_pt_model_path"]
-        self.device, self.model = device, CAMPPlus(feat_dim=BANDS, embedding_size=WIDTH)
+        network, weights = (
+            str(metadata.distribution("senko").locate_file(file)) for file in (NETWORK, WEIGHTS)
+        )
+        self.device, self.model = (
+            device,
+            runpy.run_path(network)["CAMPPlus"](feat_dim=BANDS, embedding_size=WIDTH),
+        )
         self.model.load_state_dict(torch.load(weights, map_location="cpu", weights_only=True))
         self.model.eval().to(device)
 

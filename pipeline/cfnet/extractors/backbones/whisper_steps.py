@@ -10,6 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
+lazy from .few_rows import bf16_products
+
 
 @dataclass(frozen=True)
 class Sounds:
@@ -20,7 +22,7 @@ class Sounds:
     seconds: list[float]
 
     @classmethod
-    def of(cls, decoder: Any, encoded: Tensor, seconds: list[float], dtype: torch.dtype) -> "Sounds":
+    def of(cls, decoder: Any, encoded: Tensor, seconds: list[float], dtype: torch.dtype) -> Sounds:
         """Each step reads all of this, so a smaller `dtype` is that much faster."""
         keys, values = [], []
         for attention in (layer.encoder_attn for layer in decoder.layers):
@@ -79,8 +81,6 @@ class Steps:
 
 def _products(rows: Tensor, matrices: Tensor) -> Tensor:
     if matrices.is_cpu and matrices.dtype == torch.bfloat16:
-        from .few_rows import bf16_products
-
         return bf16_products(rows.float(), matrices)
     return rows @ matrices.mT
 

@@ -1,11 +1,14 @@
-"""Telling a stated number of people apart by their voices. It needs the extra `cfnet[diarise]`."""
+"""Telling a stated number of people apart by their voices. It needs the package senko."""
 
+import sysconfig
 from collections.abc import Iterable, Iterator
 from importlib import metadata
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+lazy from sklearn.cluster import KMeans
+lazy from sklearn.preprocessing import normalize
 
 from ...base.errors import UserError
 from ...base.params import ExtractionParams
@@ -15,10 +18,12 @@ from ...runtime.extractor import Findings, Job, Shard, Span
 from ..backbones.loading import Loader, OnBackbone
 from ..speech import Speech
 from .voices import NOBODY, STEP_SECONDS, VERSION, VOICES, steps_in, stretches_of
+lazy from ...media.decode import SAMPLE_RATE, Decoder
 
 VOICE_MODEL = Part("turns.people", "cfnet.extractors.backbones.voices:VoiceModel")
 WINDOW_SECONDS, HOP_SECONDS = 1.5, 0.5
 ROUNDS = 10
+INSTALL = "pip install --no-deps --python-version 3.13 senko==0.2.2 --target"  # its last build is for 3.13
 
 
 class Window(NamedTuple):
@@ -34,7 +39,7 @@ def require_diariser(where: str) -> str:
     except metadata.PackageNotFoundError:
         raise UserError(
             f"{where}: no transcript or separate track says who speaks when. Name one in `turns` or `audio`; "
-            "or, to tell people apart by their voices, run `pip install senko`, which is cfnet[diarise]."
+            f'or, to tell people apart by their voices, run: {INSTALL} "{sysconfig.get_path("purelib")}"'
         ) from None
 
 
@@ -52,8 +57,6 @@ class Diarising(OnBackbone[int, Window]):
         self.source = Speech(params)
 
     def prepare(self, shard: Shard[int], findings: Findings) -> Iterator[Window]:
-        from ...media.decode import SAMPLE_RATE, Decoder
-
         windows = [each for stretch in self._speech(shard.job) for each in _windows(*stretch)]
         if own := [(start, end) for start, end in windows if shard.holds(start)]:
             first, samples = Decoder.of_voice(shard.job.clip).samples(own[0][0], own[-1][1])
@@ -98,9 +101,6 @@ def _windows(start: float, end: float) -> list[Span]:
 
 def _likeness_to_each_person(prints: np.ndarray, seconds: np.ndarray, people: int) -> np.ndarray:
     """Cluster the windows, and give each one's cosine to each cluster. A short window counts for less."""
-    from sklearn.cluster import KMeans
-    from sklearn.preprocessing import normalize
-
     prints, weights = normalize(prints), np.minimum(seconds / WINDOW_SECONDS, 1) ** 2
     clusters = KMeans(people, n_init=ROUNDS, random_state=0).fit(prints, sample_weight=weights)
     return np.asarray(prints @ normalize(clusters.cluster_centers_).T)

@@ -4,11 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+lazy from scipy.ndimage import uniform_filter1d
 
 from ...base.tables import Media, Row
 from ...corpus.clip import Voice
 from ...runtime.extractor import EntryMaker, Findings, Job, Shard, Span
 from .voices import NOBODY, STEP_SECONDS, VERSION, VOICES, steps_in, stretches_of
+lazy from ...media.decode import Decoder
+lazy from ...media.loudness import decibels, levels_of
+lazy from ...media.speech import find_speech
 
 APART_DB = 10.0  # between a source's lead while its own person speaks, and while another does
 LEAST_SHARE, LEAST_SECONDS = 0.02, 1.0  # of the speech, for either
@@ -27,12 +31,6 @@ class Tracks(EntryMaker[list[Voice], Row]):
         return [(job.clip.start, job.clip.end)]
 
     def prepare(self, shard: Shard[list[Voice]], findings: Findings) -> Iterator[Row]:
-        from scipy.ndimage import uniform_filter1d
-
-        from ...media.decode import Decoder
-        from ...media.loudness import decibels, levels_of
-        from ...media.speech import find_speech
-
         clip = shard.job.clip
         decoders = [Decoder.of_voice(_as_source(clip, voice)) for voice in shard.job.given]
         powers = np.array([10 ** (levels_of(each, 0, clip.end, mixed=True)[0] / 10) for each in decoders])

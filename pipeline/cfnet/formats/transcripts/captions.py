@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
+lazy import webvtt
+
 from ...base.errors import UserError
 from ..numbers import seconds
 from ..text_files import tidy
@@ -21,8 +23,6 @@ ROW_NUMBER = re.compile(r"^\d+\n(?=.*-->)", re.MULTILINE)
 
 def read_captions(path: Path, text: str, name_on_first_line: bool = False) -> list[Cue]:
     """Read the cues. An older Teams document has each one's name on a line of its own."""
-    import webvtt
-
     cues = []
     for caption in webvtt.from_string(_regular(path, text)).captions:
         start, end, lines = seconds(caption.start), seconds(caption.end), caption.lines

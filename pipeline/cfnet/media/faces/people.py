@@ -34,7 +34,7 @@ class Person:
     def prominence(self) -> float:
         return sum(area(face.box) for face in self.faces.values())
 
-    def is_seen_with(self, other: "Person") -> bool:
+    def is_seen_with(self, other: Person) -> bool:
         return not self.faces.keys().isdisjoint(other.faces.keys())
 
 
