@@ -1,6 +1,7 @@
 """Extraction as a researcher first writes it. One stage a call, on the clips in ./corpus."""
 
 import csv
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ BATCH = 16
 
 
 def faces(rows: list[dict[str, str]], device: torch.device) -> None:
+    os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"  # the format of its weights is old
     detector = MTCNN(device="cpu" if device.type == "mps" else device)
     for row in rows:
         video, number, crops, boxes = cv2.VideoCapture(f"corpus/{row['path']}"), 0, [], []

@@ -1,5 +1,6 @@
 """Today's cfnet beside 0.1.0, which is taken from this clone's history. Each has its own defaults."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -19,6 +20,9 @@ def compare(folder: Path, recordings: Path, text: Path) -> None:
     archive = make_video(folder / "clip.mp4", recordings, 0, 720, 30).with_name("release.tar")
     subprocess.run(["git", "archive", "-o", archive, RELEASE], cwd=ROOT, check=True)
     shutil.unpack_archive(archive, folder / "code")
+    recording = folder / "code/pipeline/corpus/container.py"  # PyAV has lost an option, and torch a default
+    recording.write_text(recording.read_text().replace('metadata_errors="replace", ', ""))
+    os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"
     if not has_bf16(CPU):  # 0.1.0 overlooks that the environment can forbid bf16, and would emulate it
         device = folder / "code/pipeline/runtime/device.py"
         device.write_text(device.read_text().replace("avx512_bf16", "none"))

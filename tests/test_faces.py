@@ -1,9 +1,12 @@
+from functools import partial
 from itertools import combinations
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 import pytest
+import torch
 from facenet_pytorch import MTCNN
 
 from cfnet.media.decode import Decoder
@@ -51,7 +54,9 @@ def seen(boxes):
 
 
 def assert_as_detection_on_every_frame(frames, found=None):
-    detector, (boxes, several) = MTCNN(), found or follow(frames)
+    with patch("torch.load", partial(torch.load, weights_only=False)):
+        detector = MTCNN()
+    boxes, several = found or follow(frames)
     assert not several
     for number, (frame, box) in enumerate(zip(frames, boxes, strict=True)):
         detected = detector.detect(frame)[0]

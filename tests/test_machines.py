@@ -11,7 +11,6 @@ from pathlib import Path
 from unittest.mock import Mock
 from xml.etree import ElementTree
 
-import huggingface_hub
 import pytest
 import torch
 import transformers as tf
@@ -21,6 +20,7 @@ from huggingface_hub.errors import GatedRepoError
 from cfnet.base.errors import UserError
 from cfnet.base.provenance import Backbone
 from cfnet.base.tables import Media
+from cfnet.extractors.backbones import hub
 from cfnet.extractors.backbones.hub import download
 from cfnet.extractors.backbones.pinning import pin
 from cfnet.extractors.markers import Markers
@@ -110,7 +110,7 @@ def test_only_one_copy_of_the_weights_is_fetched(tmp_path, monkeypatch, sharded)
                 )
         return tmp_path
 
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot_download)
+    monkeypatch.setattr(hub, "snapshot_download", snapshot_download)
     download("transcribe", "some/whisper", "main")
     assert sorted(file.name for file in tmp_path.iterdir() if file.suffix != ".json") == wanted
 
@@ -124,7 +124,7 @@ def test_a_worker_names_a_path_that_it_cannot_see(tmp_path):
 
 def test_a_gated_model_says_how_to_log_in(monkeypatch):
     refusal = GatedRepoError("401 Client Error.\n\nCannot access gated repo", response=Mock(headers={}))
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", Mock(side_effect=refusal))
+    monkeypatch.setattr(hub, "snapshot_download", Mock(side_effect=refusal))
     with pytest.raises(UserError, match=r"huggingface\.co/some/model and log in with `hf auth login`"):
         download("visual", "some/model", "main")
 
@@ -202,3 +202,9 @@ def test_redirected_output_holds_names_outside_the_code_page():
         [sys.executable, "-c", script], env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True
     )
     assert (done.stdout.decode(), done.stderr.decode()) == ("Ł我\n", "error: 我\n")
+
+
+def test_a_process_that_loaded_a_backbone_ends_with_its_own_words_alone():
+    script = "import stages, sys; from transformers import DistilBertModel; sys.exit('last words')"
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (1, "last words\n")

@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 import cfnet
+from cfnet.app import api
 from cfnet.app.page.answers import attention_track
-from cfnet.inference import recordings
 
 from .corpora import write_table
 from .imports import FIXTURES
@@ -23,7 +23,7 @@ PROBABILITIES = {"old": 0.9, "voice": 0.497, "text": 0.2}
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
     """A page of the released model's answers, but for its probabilities, which are set to known ones."""
-    folder, predict_clips = tmp_path_factory.mktemp("review"), recordings.predict_clips
+    folder, predict_clips = tmp_path_factory.mktemp("review"), api.predict_clips
 
     def with_known_probabilities(*arguments):
         predictions, sessions = predict_clips(*arguments)
@@ -36,7 +36,7 @@ def url(tmp_path_factory):
     shutil.copytree(FIXTURES / "release_0.1.0", folder, dirs_exist_ok=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        patch.setattr(recordings, "predict_clips", with_known_probabilities)
+        patch.setattr(api, "predict_clips", with_known_probabilities)
         frames = frames_of(SAMPLE / "synthetic_04_food.mp4") * 3
         write_video("old.mpg", frames, fps=25, sound=noise(10), codec="mpeg2video")
         write_audio("voice.flac", noise(3))

@@ -17,7 +17,7 @@ from cfnet.extractors.backbones.audio import AudioEncoder
 from cfnet.extractors.backbones.visual import VisualEncoder
 from cfnet.extractors.faces import Faces
 from cfnet.extractors.visual import Visual
-from cfnet.runtime import device, extractor, progress, runner, shards
+from cfnet.runtime import extractor, progress, runner, shards
 
 from .corpora import params_with, talking_clip
 from .extraction import extracted, features, quick
@@ -156,7 +156,7 @@ def test_sounds_share_a_batch_only_with_those_of_their_length(tiny, monkeypatch)
 def test_a_batch_is_sized_to_the_cards_free_memory(tiny, monkeypatch, free, crops):
     tables = extracted([{"path": talking_clip(Path("a.mp4"), 0)}], only=[], **quick(tiny))
     visual = Visual(params_with(**quick(tiny)), read_backbone(tables.backbone("visual")))
-    monkeypatch.setattr(device, "choose_device", lambda: torch.device("cuda"))
+    monkeypatch.setattr(loading, "choose_device", lambda: torch.device("cuda"))
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (free, 80e9))
     assert (visual.batch_size, visual.encodes_in_parallel) == (crops, False)
 

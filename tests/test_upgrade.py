@@ -25,7 +25,7 @@ from cfnet.model.saved import SavedModel
 
 from .corpora import read_csv, talking_clip, write_table, written_answers
 from .extraction import tiny_models
-from .imports import ROOT
+from .imports import FIXTURES, ROOT
 from .studies import Study
 
 FIRST_RELEASE = "77d58b0"
@@ -175,7 +175,14 @@ def old(tmp_path_factory, tiny):
     (study / "notes.py").write_text("# mine")
     (study / ".gitignore").write_text((study / ".gitignore").read_text() + "!/notes.py\n")
     study.commit()
-    study.run("dvc", "exp", "run", "-n", "pilot")
+    study.run(
+        "dvc",
+        "exp",
+        "run",
+        "-n",
+        "pilot",
+        env={"PYTHONPATH": str(FIXTURES / "release_0.1.0/older_libraries")},
+    )
     study.commit()
     study.probabilities = [row["probability"] for row in read_rows(study / "reports/predictions.parquet")]
     study.old_entries = study.entries()

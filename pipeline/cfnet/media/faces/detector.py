@@ -2,29 +2,38 @@
 
 import math
 from functools import cache
+from importlib import resources
 
 import cv2
 import numpy as np
 import torch
-from facenet_pytorch import MTCNN
+from facenet_pytorch import ONet, PNet, RNet
+from facenet_pytorch.models.utils.detect_face import detect_face
 
 ONET_PIXELS = 48
 SMALLEST_FACE_PIXELS = 20
+THRESHOLDS, PYRAMID_FACTOR = (0.6, 0.7, 0.7), 0.709  # facenet-pytorch's defaults
 
 
 @cache
-def _mtcnn() -> MTCNN:
-    return MTCNN(min_face_size=SMALLEST_FACE_PIXELS, device="cpu").eval()
+def _network(kind: type) -> torch.nn.Module:
+    """Load weights that come in the package. Their format is too old for torch's `weights_only`."""
+    weights = resources.files("facenet_pytorch") / "data" / f"{kind.__name__.lower()}.pt"
+    network = kind(pretrained=False)
+    network.load_state_dict(torch.load(str(weights), weights_only=False))
+    return network.eval()
 
 
+@torch.no_grad()
 def detect(image: np.ndarray, long_side: int) -> list[np.ndarray]:
-    """Find faces, as (left, top, right, bottom), with the frame reduced to `long_side`."""
+    """Find faces, largest first, as (left, top, right, bottom), with the frame reduced to `long_side`."""
     scale = min(1.0, long_side / max(image.shape[:2]))
     if min(image.shape[:2]) * scale < 2 * SMALLEST_FACE_PIXELS:
         return []
     small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    boxes, _ = _mtcnn().detect(small)
-    return [] if boxes is None else list(boxes.astype(float) / scale)
+    networks = map(_network, (PNet, RNet, ONet))
+    (found,), _ = detect_face(small, SMALLEST_FACE_PIXELS, *networks, THRESHOLDS, PYRAMID_FACTOR, "cpu")
+    return sorted((box[:4].astype(float) / scale for box in found), key=area, reverse=True)
 
 
 @torch.inference_mode()
@@ -32,7 +41,7 @@ def refine(image: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, float, float
     """Give O-Net's correction of a box, its confidence that a face is there, and the eyes' tilt."""
     around = square(box)
     pixels = torch.from_numpy(cut(image, around, ONET_PIXELS)).permute(2, 0, 1)[None]
-    shift, landmarks, confidence = _mtcnn().onet((pixels.float() - 127.5) / 128)
+    shift, landmarks, confidence = _network(ONet)((pixels.float() - 127.5) / 128)
     across, down = landmarks[0].reshape(2, 5).tolist()
     tilt = math.atan2(down[1] - down[0], across[1] - across[0])
     return around + shift[0].numpy() * (around[2] - around[0]), float(confidence[0, 1]), tilt
