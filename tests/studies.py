@@ -1,22 +1,41 @@
 """Driving a study as a user does, with the real git and dvc."""
 
+import atexit
 import csv
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
 from cfnet.app.study.creation import FALLBACK_IDENTITY, create_study
 
+from . import warm_python
 from .extraction import quick
 from .imports import ROOT
 
 BIN = Path(sys.executable).parent
+
+
+@cache
+def warm_commands():
+    """A folder with a `python` and a `cfnet` that start at once."""
+    folder = Path(tempfile.mkdtemp())
+    warm_python.write_shims(folder)
+    command = [sys.executable, "-P", warm_python.__file__, "serve", folder]
+    server = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    server.stdout.readline()
+    atexit.register(shutil.rmtree, folder)
+    atexit.register(server.kill)
+    return folder
 
 
 class Study:
@@ -63,8 +82,10 @@ class Study:
             **streams | options,
         )
 
-    def run(self, *command, fails=False, answer="", **options):
-        process = self.start(*command, stdin=subprocess.PIPE, **options)
+    def run(self, *command, fails=False, answer="", env=None, **options):
+        """With `env`, as with `start`, each process is a new one, since libraries read it as they load."""
+        env = env or {"PATH": f"{warm_commands()}{os.pathsep}{self.env['PATH']}"}
+        process = self.start(*command, stdin=subprocess.PIPE, env=env, **options)
         output, _ = process.communicate(answer, timeout=900)
         assert bool(process.returncode) == fails, output
         assert "Traceback" not in output, output

@@ -32,7 +32,7 @@ def test_with_many_clips_calibration_is_platts():
     rng = np.random.default_rng(0)
     truth = rng.normal(-1, 2, 5000)
     labels, timid = (rng.logistic(size=5000) < truth).astype(int), expit(truth / 7 + 0.2)
-    platt = LogisticRegression(C=1e6, tol=1e-8).fit(logit(timid)[:, None], labels)
+    platt = LogisticRegression(alpha=1e-6, tol=1e-8).fit(logit(timid)[:, None], labels)
     ours = calibrate(timid, labels, labels.mean(), by_count=False)
     assert ours(timid) == pytest.approx(platt.predict_proba(logit(timid)[:, None])[:, 1], abs=2e-3)
 

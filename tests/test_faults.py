@@ -176,8 +176,7 @@ def test_a_grunt_is_heard_in_its_speakers_language_and_past_30_seconds(real, tin
     spanish = sound_of(real / SPANISH)
     write_audio("long.flac", np.concatenate([spanish] * 3))
     rows = [{"path": "long.flac", "start": 11.4, "end": 12.4}, {"path": "long.flac", "start": 13}]
-    changes = tiny_models(tiny) | {"transcribe__model": SMALLEST}
-    tables = extracted([row | {"transcript": ""} for row in rows], only=[Words], **changes)
+    tables = extracted([row | {"transcript": ""} for row in rows], only=[Words], **tiny_models(tiny))
     grunt, rest = read_transcripts(tables.transcripts)
     assert (grunt.language, rest.language) == ("es", "es")
     assert rest.words[-1]["end"] > 3 * len(spanish) / SAMPLE_RATE - 2

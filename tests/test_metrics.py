@@ -19,7 +19,7 @@ def test_metrics_are_scikit_learns(clips):
     labels, twentieths, weights = np.array(clips).T
     scores, weighted = twentieths / 20, {"sample_weight": weights}
     precision, recall, f1, _ = sk.precision_recall_fscore_support(
-        labels, scores >= 0.5, zero_division=np.nan, **weighted
+        labels, scores >= 0.5, average=None, zero_division=np.nan, **weighted
     )
     expected = {
         "macro_f1": sk.f1_score(labels, scores >= 0.5, average="macro", **weighted),

@@ -20,8 +20,8 @@ from ..base.paths import METRICS, PARAMS, PREDICTIONS
 from ..evaluation.comparison import Run
 
 WORKSPACE = "workspace"
-# What else makes runs differ, by the folder of the outs that tell it.
-BESIDES_PARAMS = {"corpus": "data/manifest/", "backbones": "data/backbones/", "code": "data/versions/"}
+# What else makes runs differ, by the out that tells it, or the folder of those.
+BESIDES_PARAMS = {"corpus": "data/manifest", "backbones": "data/backbones", "code": "data/versions"}
 
 
 class Gone(UserError):

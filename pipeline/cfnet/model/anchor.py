@@ -169,7 +169,7 @@ def _logistic(
 ) -> tuple[np.ndarray, np.ndarray]:
     if len(set(labels[chosen])) < 2:
         return np.zeros(rows.shape[1]), np.zeros(1)
-    fitted = LogisticRegression(C=strength, class_weight="balanced", max_iter=500, tol=1e-6)
+    fitted = LogisticRegression(alpha=1 / strength, class_weight="balanced", max_iter=500, tol=1e-6)
     fitted.fit(rows[chosen], labels[chosen])
     return fitted.coef_[0], fitted.intercept_
 
