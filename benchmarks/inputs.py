@@ -18,7 +18,7 @@ from tests.recordings import frames_of, sound_of, write_audio, write_video
 lazy from tests.checkpoints import letter_tokenizer
 
 FPS = 24
-CLIP_SECONDS = (30, 20, 4, 6)  # one minute of video
+CLIP_SECONDS = (29, 21, 4, 6)  # one minute of video, in clips whose sound is encoded in one window
 DISTINCT_VIDEOS = 20
 BAH_SPLITS = {"train": 778, "val": 124, "test": 525}
 

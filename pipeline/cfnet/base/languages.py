@@ -14,6 +14,8 @@ ADVICE = "write one language, as a code or a name, such as en, fr-CA or Spanish"
 
 def language_code(typed: str) -> str:
     """Read a code or a name, such as eng, en_US, English or Deutsch."""
+    if typed == ENGLISH:  # which the default params name, so no stage need load the tables of all others
+        return typed
     if re.search(r"[/+&,;]|\s(and|or)\s", re.sub(r"\(.*\)", "", typed)):
         raise ValueError(ADVICE)
     try:
