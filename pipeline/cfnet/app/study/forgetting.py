@@ -174,7 +174,8 @@ def _model_names(study: Path, file: Path) -> Iterator[str]:
         yield file.parent.relative_to(study).as_posix()
         return
     md5 = file.parent.name + file.name
-    references = git(study, "for-each-ref", "--format=%(refname)", "refs/exps", "refs/heads", "refs/tags")
+    named = "refs/exps/??/*/*", "refs/heads", "refs/tags"  # not the references that DVC keeps for itself
+    references = git(study, "for-each-ref", "--format=%(refname)", *named)
     found = []
     if references:
         found = git(study, "grep", "-l", md5, *references.split(), "--", "dvc.lock", check=False).split()
