@@ -82,10 +82,10 @@ class Study:
             **streams | options,
         )
 
-    def run(self, *command, fails=False, answer="", env=None, **options):
-        """With `env`, as with `start`, each process is a new one, since libraries read it as they load."""
-        env = env or {"PATH": f"{warm_commands()}{os.pathsep}{self.env['PATH']}"}
-        process = self.start(*command, stdin=subprocess.PIPE, env=env, **options)
+    def run(self, *command, fails=False, answer="", **options):
+        """With options, such as an environment or limits, each process is a new one, as with `start`."""
+        options = options or {"env": {"PATH": f"{warm_commands()}{os.pathsep}{self.env['PATH']}"}}
+        process = self.start(*command, stdin=subprocess.PIPE, **options)
         output, _ = process.communicate(answer, timeout=900)
         assert bool(process.returncode) == fails, output
         assert "Traceback" not in output, output
