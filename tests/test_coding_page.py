@@ -67,6 +67,7 @@ def test_a_stretch_is_dragged_on_the_waveform_and_kept_inside_its_turn(url, page
 
     drag(26, 31)
     expect(page.locator("#stretches")).to_have_text(re.compile(r"0:2(5\.9|6\.\d).0:29\.0"))
+    page.locator('[part~="region-handle-right"]').hover()  # which waits until it is drawn
     drag(28.95, 28)  # by its edge
     expect(page.locator("#stretches")).to_have_text(re.compile(r"^[^,]*0:2(7\.9|8\.\d)$"))
     drag(10, 13)
