@@ -110,6 +110,17 @@ def own_sounds(call, bleed):
     return sound * np.maximum(own[:, : len(sound)], bleed)
 
 
+@pytest.mark.parametrize("audio", ["", "track:2"])
+@pytest.mark.parametrize("turns", ["typed.txt", "early.vtt"])
+def test_a_transcript_is_aligned_to_everybodys_track(call, audio, turns):
+    said = read_cues(call.with_suffix(".stm"))
+    Path("typed.txt").write_text("\n".join(f"{cue.speaker}: {cue.text}" for cue in said))
+    write_vtt("early.vtt", [(cue.start - 5, cue.end - 5, cue.speaker, cue.text) for cue in said])
+    path = write_tracks(Path("a.mka"), *own_sounds(call, bleed=0))
+    found, _ = found_in(path=path, turns=turns, audio=audio, participant="Sheila")
+    assert right_share(found.cues, call, ("Diane", "Sheila")) >= 0.9
+
+
 @pytest.mark.parametrize("where", ["channel:2", "track:2", "own.flac"])
 def test_turns_come_from_a_persons_own_sound(call, where):
     diane, sheila = own_sounds(call, bleed=0.2 if where == "channel:2" else 0)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cfnet.base.errors import UserError
-from cfnet.base.tables import read_media, read_rows
+from cfnet.base.tables import EVERY_TRACK, read_media, read_rows
 from cfnet.corpus import column_values
 from cfnet.extractors.markers import Markers
 from cfnet.extractors.words import Words
@@ -32,6 +32,13 @@ def speech_in(decoder, start, end):
 def test_channels_never_cancel(right, level):
     mixed = sound_of(write_tracks(Path("a.flac"), [FIRST, right * FIRST]))
     np.testing.assert_allclose(mixed, level * FIRST, atol=1e-4)
+
+
+def test_every_track_is_their_mean():
+    decoder = Decoder(write_tracks(Path("a.mka"), FIRST, [SECOND, SECOND]), EVERY_TRACK)
+    first, mixed = decoder.samples(1, 7)
+    assert first == 1
+    np.testing.assert_allclose(mixed, (FIRST + SECOND)[SAMPLE_RATE : 7 * SAMPLE_RATE] / 2, atol=1e-4)
 
 
 @pytest.mark.parametrize(

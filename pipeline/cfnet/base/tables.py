@@ -21,6 +21,7 @@ from .words import Chunk
 
 FORMAT_VERSION = 7
 NOTES_KEY = b"cfnet"
+EVERY_TRACK = -1  # as a clip's `track`, it asks for their mix
 Notes = dict[str, Any]
 Row = dict[str, Any]
 

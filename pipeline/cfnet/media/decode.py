@@ -11,7 +11,7 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from ..base.tables import Media
+from ..base.tables import EVERY_TRACK, Media
 from .container import audio_tracks, clock_origin, default_stream, open_recording
 from .picture import glimpse_of, picture_of
 
@@ -87,6 +87,8 @@ class Decoder:
 
     def channels(self, start: float, end: float) -> tuple[float, np.ndarray]:
         """Give the time of the span's first sample, and all of them as [sample, channel]."""
+        if self.track == EVERY_TRACK:
+            return start, self._tracks_as_channels(start, end)
         samples = np.zeros((round((end - start) * SAMPLE_RATE), 1), np.float32)
         first, last = len(samples), 0
         for time, block in self._resampled(start - self.delay - AUDIO_WARM_UP_SECONDS):
@@ -108,6 +110,19 @@ class Decoder:
         read = self.samples if mixed else self.channels
         for low in np.arange(start, end, BLOCK_SECONDS).tolist():
             yield read(low, min(low + BLOCK_SECONDS, end))
+
+    def _tracks_as_channels(self, start: float, end: float) -> np.ndarray:
+        with open_recording(self.path) as container:
+            count = len(audio_tracks(container))
+        samples = np.zeros((round((end - start) * SAMPLE_RATE), count), np.float32)
+        for column in range(count):
+            decoder = Decoder(self.path, column + 1, delay=self.delay)
+            decoder.muted = self.muted
+            first, own = decoder.samples(start, end)
+            at = round((first - start) * SAMPLE_RATE)
+            samples[at : at + len(own), column] = own
+            self.damaged += decoder.damaged
+        return samples
 
     def _resampled(self, start: float) -> Iterator[tuple[float, np.ndarray]]:
         """Yield timed blocks of [sample, channel]. The resampler starts afresh at a gap or a new format."""

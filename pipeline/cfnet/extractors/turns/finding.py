@@ -9,11 +9,13 @@ from ...base.errors import UserError, listed, say
 from ...base.params import ExtractionParams, TurnsParams
 from ...base.provenance import Backbone
 from ...base.spans import joined, without
+from ...base.tables import EVERY_TRACK
 from ...base.words import Chunk, has_letters, join_words, phrases, split_words
 from ...corpus.clip import Clip, Found, Voice
 from ...corpus.interviews.cutting import misfit, needs_finding, overruns
 from ...corpus.manifest import probe_all
 from ...formats.transcripts.cues import Cue
+from ...media.probe import probe
 from .listening import Heard, listen
 from .people import People, people_in
 
@@ -71,7 +73,9 @@ def _words_of(row: Clip) -> str:
 
 def _whole(row: Clip, words: str) -> Clip:
     """Give all of a row's recording, with everybody's sound."""
-    return replace(row, start=None, end=None, region=None, audio=Voice(), interview=None, transcript=words)
+    assert row.file
+    audio = Voice(track=EVERY_TRACK if len(probe(row.file).channels) > 1 else None)
+    return replace(row, start=None, end=None, region=None, audio=audio, interview=None, transcript=words)
 
 
 def _mistimed(rows: list[Clip], params: ExtractionParams, whisper: Backbone) -> list[Clip]:
@@ -84,7 +88,7 @@ def _mistimed(rows: list[Clip], params: ExtractionParams, whisper: Backbone) -> 
             if len(split_words(cue.text)) >= CHECKED_WORDS
             and 0 < (cue.end or 0) - (cue.start or 0) <= CHECKED_SECONDS
         ]
-        if len(cues) >= CHECKED_CUES and not row.audio.track:  # or the default track may lack somebody
+        if len(cues) >= CHECKED_CUES:
             for number in range(CHECKED_CUES):
                 cue = cues[(2 * number + 1) * len(cues) // (2 * CHECKED_CUES)]
                 name = f"{row.clip_id} {number}"
