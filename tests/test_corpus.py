@@ -71,6 +71,8 @@ def test_a_clean_table(corpus):
         "in\\a.flac;007;yes;0,5;2,5;Café, maybe\n./b.flac;7;No;;NA;No",
         "path\tspeaker\tlabel\tstart\tcertainty\ttranscript\n"
         "in/a.flac\t007\tTRUE\t0:00:00.5\t2.5\tCafé, maybe\nb.flac\t7\tFALSE\t\t\tNo\n",
+        "path,speaker,label,start,certainty,transcript\n"
+        'in/a.flac,007,1.00E+00,5E-01,2.5E+00,"Café, maybe"\nb.flac,7,0E+00,,,No\n',
         ",path,speaker,label,start,certainty,transcript,\n"
         '0,in/a.flac, 007 ,1.0,0.5,2.5, "Café, maybe",\n1,b.flac,7,0.0,,,No,\n',
     ],

@@ -9,6 +9,7 @@ YES = {"yes", "y", "true", "a/h", "ah"}
 USUALLY_YES = {"1", "x", "ambivalence", "ambivalent", "hesitancy", "hesitant", "hesitation"}
 NO = {"0", "no", "n", "false", "no a/h", "none"}
 UNSURE = {"unsure", "?"}
+IDLE_ZEROS = re.compile(r"(?<=\d)([.,]0+)?(e\+0+)?$")  # as spreadsheets write 1.0 and 1.00E+00
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ("val", "valid", "validation", "dev"), "val"
 )
@@ -16,9 +17,7 @@ SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "tes
 
 def code(cell: str, positive: list[str] | None) -> int | None:
     """Read a label or a mark: 1, 0, or None for unsure. With `positive` values listed, any other is 0."""
-    word, *listed = (
-        re.sub(r"(?<=\d)[.,]0+$", "", each.casefold().strip()) for each in (cell, *(positive or ()))
-    )
+    word, *listed = (IDLE_ZEROS.sub("", each.casefold().strip()) for each in (cell, *(positive or ())))
     if word in (listed or USUALLY_YES) or word in YES:
         return 1
     if word in UNSURE:
