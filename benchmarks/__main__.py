@@ -24,16 +24,8 @@ from .inputs import random_backbones
 from .measure import ROOT, hardware
 
 PARTS = (
-    *(
-        "extraction",
-        "training",
-        "extraction-alone",
-        "transcription",
-        "released",
-        "lengths",
-        "sizes",
-        "commands",
-    ),
+    *("extraction", "training", "extraction-alone", "transcription", "released"),
+    *("lengths", "sizes", "commands"),
     *("precision", "accuracy", "reliability", "gru", "alternatives", "comparisons"),
     *("interview-counts", "interview-faces", "interview-costs", "pages"),
 )
