@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import cfnet
 from cfnet.app.inputs import Options, gather_clips
 from cfnet.base.errors import UserError
+from cfnet.base.sessions import read_sessions
 from cfnet.base.tables import read_media, read_rows, read_transcripts
 from cfnet.corpus.clip import Clip
 from cfnet.corpus.groups import Stretch, find_twins
@@ -139,6 +140,21 @@ def test_coders_rows_are_one_clip(tmp_path):
     for unnamed in (rows(LONG, "10", Coder=""), rows("Yes", "11", Coder="", start=3)):
         assert "row 3: this repeats clips.csv row 2" in error_for(write_table(tmp_path / "c", unnamed))
     assert len(labels_of(tmp_path / "c", rows("Yes", "11", Coder=""))) == 2
+
+
+def test_a_coder_is_one_person_however_typed_and_no_vote_is_lost(tmp_path):
+    def table(*cells):
+        rows = [
+            {"speaker": "s", "transcript": f"{LONG} {turn}", "label": label, "coder": coder}
+            for turn, coder, label in cells
+        ]
+        return write_table(tmp_path / "c", rows)
+
+    spelt = table((1, "Ann", 1), (1, "NA", 0), (2, "ann.", 0), (2, "NA", 0))
+    (session,) = read_sessions(manifest(spelt).sessions)
+    assert {each.coder: each.votes for each in session.codings} == {"ann": [1, 0], "na": [0, 0]}
+    assert "row 3: this repeats" in error_for(table((1, "Ann", 1), (1, "ANN", 1)))
+    assert "row 3: this repeats" in error_for(table((1, "Ann", 1), (1, "N/A", 0)))
 
 
 def test_a_transcripts_times_are_kept(tmp_path, tiny):

@@ -9,6 +9,7 @@ from ..base.errors import UserError
 from ..base.languages import language_code
 from ..base.params import CodesParams
 from ..formats import numbers
+from ..formats.text_files import coders_name
 from . import column_values
 from .clip import Clip
 from .code_files import CodeFiles
@@ -38,16 +39,17 @@ def find(folder: Path) -> Path | None:
 
 def read(table: Path, problems: list[str], codes: CodesParams) -> list[Clip]:
     parsers = PARSERS | {"label": partial(column_values.code, positive=codes.positive)}
-    clips, coded = [], CodeFiles(table.parent)
+    rows, coded = [], CodeFiles(table.parent)
     for where, row in named_rows(table, {*COLUMNS, CODER}, KEY_COLUMNS, ("path", "transcript"), problems):
         values = values_in(row, parsers, table.parent, where, problems)
         clip = _clip(row, values, table.parent, where, problems)
-        if text_in(row, CODER) and "label" in values:
-            clip.votes = {row[CODER]: (clip.label, clip.segments or [])}
+        coder = coders_name(text_in(row, CODER))
+        if coder and "label" in values:
+            clip.votes = {coder: (clip.label, clip.segments or [])}
         if fault := _codes_fault(text_in(row, "codes"), coded):
             problems.append(f"{where}: {fault}. If the column means something else, rename it")
-        clips.append(clip)
-    return coded.share_out(merge_coders(clips), problems)
+        rows.append((clip, coder))
+    return coded.share_out(merge_coders(rows), problems)
 
 
 def _codes_fault(cell: str, coded: CodeFiles) -> str | None:

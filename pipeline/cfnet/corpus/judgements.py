@@ -101,7 +101,7 @@ def _carried_over(near: list[Judgement], turn: Span) -> Vote | None:
 
 def with_votes(session: Session, votes: dict[Rater, dict[str, Vote]]) -> Session:
     """Add votes to a session's codings. They replace what the same rater said of those turns elsewhere."""
-    codings = {(each.coder.lower(), each.saw_model): each for each in session.codings}
+    codings = {(each.coder, each.saw_model): each for each in session.codings}
     for (coder, saw_model), own in votes.items():
         empty = Coding(coder, [None] * len(session.turns), [], [], saw_model)
         before = codings.get((coder, saw_model), empty)
@@ -124,7 +124,7 @@ def with_votes(session: Session, votes: dict[Rater, dict[str, Vote]]) -> Session
 
 def relabel(clip: Clip, votes: dict[Rater, Vote]) -> None:
     """Label a clip with these votes as well. A correction replaces its coder's earlier vote."""
-    counted = {coder.lower(): vote for coder, vote in clip.votes.items()}
+    counted = dict(clip.votes)
     if not counted and clip.label is not None and not any(saw_model for _, saw_model in votes):
         counted[UNNAMED] = clip.label, clip.segments or []
     for coder, saw_model in sorted(votes):

@@ -13,12 +13,12 @@ CODER = "coder"
 LEAST_UNIQUE_WORDS = 8  # anybody says "Yes, I do" twice
 
 
-def merge_coders(clips: list[Clip]) -> list[Clip]:
-    """Make one clip of the rows that different coders have for it."""
+def merge_coders(table: list[tuple[Clip, str]]) -> list[Clip]:
+    """Make one clip of the rows that different coders have for it. Each row comes with its coder, or ""."""
     rows: dict[Hashable, list[Clip]] = defaultdict(list)
     seen: Counter[Hashable] = Counter()
-    for clip in clips:
-        coder, content = clip.extra.get(CODER), (_content(clip), clip.split)
+    for clip, coder in table:
+        content = _content(clip), clip.split
         seen[coder, content] += 1
         rows[(content, seen[coder, content]) if coder else clip.where].append(clip)
     return [_by_majority(each) if len(each) > 1 else each[0] for each in rows.values()]

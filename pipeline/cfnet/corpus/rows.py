@@ -87,7 +87,7 @@ def values_in(
 
 
 def text_in(row: NamedRow, name: str) -> str:
-    may_be_initials = name == "speaker" and row[name] == "NA"
+    may_be_initials = name in ("speaker", "coder") and row.get(name) == "NA"
     return "" if row.get(name) in NO_TEXT and not may_be_initials else row.get(name, "")
 
 
