@@ -49,7 +49,10 @@ def main() -> None:
     parser.add_argument("--audio-model", default=params_with().audio.stand_in, help="of HuBERT's shape")
     parser.add_argument("--random-weights", action="store_true", help="download nothing")
     parser.add_argument("--ravdess", type=Path, help="a folder of its clips, with a table, for `reliability`")
+    parser.add_argument("--faster-whisper", type=Path, help="a Python that has it, for `transcription`")
     options = parser.parse_args()
+    if "transcription" in options.parts and not options.faster_whisper:
+        parser.error("the part `transcription` needs --faster-whisper")
     if {"reliability", "interview-counts", "alternatives"} & set(options.parts) and not options.ravdess:
         parser.error("the parts `reliability`, `alternatives` and `interview-counts` need --ravdess")
     print(hardware())
@@ -68,7 +71,8 @@ def main() -> None:
         if "training" in options.parts:
             side_by_side.training(folder / "training", options.epochs)
         if "transcription" in options.parts:
-            side_by_side.transcription(folder / "transcription", params, options.speech.resolve())
+            speech, python = options.speech.resolve(), options.faster_whisper.absolute()
+            side_by_side.transcription(folder / "transcription", params, speech, python)
         if "released" in options.parts:
             released.compare(folder / "released", recordings, options.text)
         if "commands" in options.parts:

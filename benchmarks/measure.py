@@ -17,6 +17,7 @@ from cfnet.base.params import Params
 lazy from cfnet.runtime.device import choose_device, has_bf16
 
 ROOT = Path(__file__).parents[1]
+PYTHON = Path(sys.executable)
 TO_A_MANIFEST = ("recordings", "backbones", "turns", "manifest")
 POLL_SECONDS = 0.2  # looking takes a core from what is timed
 
@@ -33,12 +34,12 @@ class Cost:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
 
 
-def measure(folder: Path, module: str, *arguments: object, code: Path = ROOT) -> Cost:
+def measure(folder: Path, module: str, *arguments: object, code: Path = ROOT, python: Path = PYTHON) -> Cost:
     """Run `python -m module`, from `code`, in a folder, with a cache of that folder's own."""
     environment = os.environ | {"PYTHONPATH": str(code), "DVC_ROOT": str(folder), "CFNET_CACHE": "cache"}
     started, peak = time.perf_counter(), 0
     with (folder / "log").open("w") as log:
-        command = [sys.executable, "-m", module, *map(str, arguments)]
+        command = [str(python), "-m", module, *map(str, arguments)]
         process = psutil.Popen(command, cwd=folder, env=environment, stdout=log, stderr=subprocess.STDOUT)
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):

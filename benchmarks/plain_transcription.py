@@ -1,19 +1,17 @@
-"""faster-whisper on the recordings in ./corpus: int8, greedy, and batched over Silero's speech."""
+"""faster-whisper on the recordings in ./corpus: int8, greedy, and batched over Silero's speech.
+
+It runs in an environment of its own, since its detector's ONNX Runtime has no build for Python 3.15.
+"""
 
 import os
 import sys
 from pathlib import Path
 
-lazy from faster_whisper import BatchedInferencePipeline, WhisperModel
-
-lazy from cfnet.media.decode import Decoder
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # its detector runs on ONNX Runtime
+from faster_whisper import BatchedInferencePipeline, WhisperModel
 
 if __name__ == "__main__":
-    sys.modules["torch"] = sys.modules["transformers"] = None  # type: ignore[assignment]  # it needs neither
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime is loaded at the first recording
     model = WhisperModel(sys.argv[1], device="cpu", compute_type="int8", cpu_threads=os.cpu_count())
     for path in sorted(Path("corpus").glob("*.flac")):
-        _, samples = Decoder(path).samples(0, 3600)
-        segments, _ = BatchedInferencePipeline(model).transcribe(samples, beam_size=1, batch_size=8)
+        segments, _ = BatchedInferencePipeline(model).transcribe(str(path), beam_size=1, batch_size=8)
         path.with_suffix(".txt").write_text("".join(segment.text for segment in segments))

@@ -13,7 +13,7 @@ from tests.corpora import write_table
 from tests.extraction import fidelity
 
 from .inputs import make_transcripts
-from .measure import header, row, stages, workspace
+from .measure import TO_A_MANIFEST, header, row, stages, workspace
 
 
 def fidelities(folder: Path, params: Params, recordings: list[Path], text: Path) -> None:
@@ -23,7 +23,7 @@ def fidelities(folder: Path, params: Params, recordings: list[Path], text: Path)
         {"path": path, "speaker": "s", "transcript": each} for path, each in zip(paths, texts, strict=True)
     ]
     write_table(workspace(folder, params) / "corpus", rows)
-    stages(folder, "manifest", "backbones", "transcribe", "faces")
+    stages(folder, *TO_A_MANIFEST, "transcribe", "faces")
     header("Encoder", "Precision", "Clips", "Least fidelity", "Mean")
     for name in MODALITIES:
         _, exact = _features(folder, params, name, "fp32")

@@ -10,7 +10,7 @@ from tests.corpora import bah_release, params_with, write_table
 from tests.recordings import noise, write_audio
 
 from .inputs import BAH_SPLITS, copy_apart, join_videos, make_features, make_video
-from .measure import Cost, header, row, stages, workspace
+from .measure import TO_A_MANIFEST, Cost, header, row, stages, workspace
 
 EXTRACTION = ("markers", "faces", "embed_visual", "embed_audio")
 
@@ -20,7 +20,7 @@ def _corpus(folder: Path, params: Params, rows: list[dict[str, object]]) -> Path
         workspace(folder, params) / "corpus",
         [each | {"speaker": "s", "transcript": "hello"} for each in rows],
     )
-    stages(folder, "manifest", "backbones", "transcribe")
+    stages(folder, *TO_A_MANIFEST, "transcribe")
     return folder
 
 
@@ -73,6 +73,6 @@ def corpus_sizes(folder: Path) -> None:
     workspace(folder, params_with(data__root="bah"))
     for which in ("first", "later"):
         row(
-            f"{which} manifest, {2 * len(splits)} clips, {megabytes:.0f} MB of annotations",
-            stages(folder, "manifest"),
+            f"{which} recordings and manifest, {2 * len(splits)} clips, {megabytes:.0f} MB of annotations",
+            stages(folder, "recordings", "manifest"),
         )

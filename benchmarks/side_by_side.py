@@ -74,7 +74,7 @@ def _agreement(folder: Path, params: Params, stage: str) -> Iterator[float]:
             yield fidelity(ours[: len(plain)], plain[: len(ours)])
 
 
-def transcription(folder: Path, params: Params, speech: Path) -> None:
+def transcription(folder: Path, params: Params, speech: Path, python: Path) -> None:
     """Time five minutes of speech, with no aligner. Only cfnet works out Whisper's own word times."""
     transcribe = params.transcribe.model_copy(update={"aligners": {}})
     header("Five minutes of speech", "faster-whisper", "cfnet", "Ratio", "Words")
@@ -85,12 +85,13 @@ def transcription(folder: Path, params: Params, speech: Path) -> None:
             make_speech(study / f"corpus/{n}.flac", speech, seconds, n * (seconds + 1)) for n in range(count)
         ]
         write_table(study / "corpus", [{"path": path.name, "speaker": path.name} for path in paths])
-        stages(study, "manifest", "backbones")
+        stages(study, *TO_A_MANIFEST)
         if not (converted := folder / "converted").exists():
             whisper = files_of(read_backbone(Tables(study / "data").backbone("transcribe")))
             options = "--model", whisper, "--output_dir", converted, "--copy_files", "tokenizer.json"
             measure(study, "ctranslate2.converters.transformers", *options, "--quantization", "int8")
-        plain, ours = measure(study, "benchmarks.plain_transcription", converted), stages(study, "transcribe")
+        plain = measure(study, "benchmarks.plain_transcription", converted, python=python)
+        ours = stages(study, "transcribe")
         theirs = sum(len(path.with_suffix(".txt").read_text().split()) for path in paths)
         words = sum(len(each.words) for each in read_transcripts(Tables(study / "data").transcripts))
         row(f"{count} x {seconds} s", plain, ours, ratio(plain, ours), f"{theirs} and {words}")
