@@ -179,5 +179,7 @@ def test_text_is_a_masked_mean_and_nothing_is_cut(tiny, name):
     ids = torch.tensor([tf.AutoTokenizer.from_pretrained(tiny / name)(short).input_ids])
     expected = tf.AutoModel.from_pretrained(tiny / name)(ids).last_hidden_state[0].mean(dim=0)
     np.testing.assert_allclose(embeddings[0], expected.detach(), atol=1e-5)
+    rounded = TextEncoder(tiny / name, params_with(text__precision="int8").text, CPU).embed([short])
+    np.testing.assert_allclose(rounded[0], expected.detach(), atol=0.01)
     assert embeddings.shape == (3, WIDTHS[name])
     assert not np.allclose(embeddings[1], embeddings[2], atol=1e-3)

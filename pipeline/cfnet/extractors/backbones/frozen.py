@@ -22,6 +22,8 @@ DATA_ONLY: dict[str, Any] = {"trust_remote_code": False}  # or transformers offe
 class Frozen:
     """Several threads may call one at a time."""
 
+    spared_blocks = 1  # from int8, since with pictures and sound the first does most of the harm
+
     def __init__(self, model_class: Any, folder: Path, device: torch.device, asked: str) -> None:
         model, report = model_class.from_pretrained(
             folder, dtype=torch.float32, output_loading_info=True, **DATA_ONLY
@@ -33,7 +35,7 @@ class Frozen:
         self.device, self.model = device, model.eval().requires_grad_(False).to(device)
         self.precision = choose_precision(asked, folder, device)
         self.adapt()
-        fit_out(self.model, self.precision, device)
+        fit_out(self.model, self.precision, device, self.spared_blocks)
 
     def adapt(self) -> None:
         """Change the model, before its layers are packed."""

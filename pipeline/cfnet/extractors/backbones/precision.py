@@ -22,7 +22,7 @@ MEASURED = {
     "distilbert/distilbert-base-uncased": ("int8", "bf16"),
     "openai/whisper-small": ("int8", "bf16"),
 }
-LATER_BLOCK = re.compile(r"\D+\.[1-9]\d*\.")  # as in the name encoder.layers.3.mlp
+BLOCK = re.compile(r"\D+\.(\d+)\.")  # as in the name encoder.layers.3.mlp
 SCORES_AT_ONCE = 2**21  # of attention, so that they stay in the processor's cache
 
 
@@ -39,12 +39,13 @@ def choose_precision(asked: str, folder: Path, device: torch.device) -> str:
     return next((precision for precision in wanted if at_hand.get(precision)), "fp32")
 
 
-def fit_out(model: Any, precision: str, device: torch.device) -> None:
-    """Replace the parts that are slow. In int8 the first block is spared, as it does most of the harm."""
+def fit_out(model: Any, precision: str, device: torch.device, spared_blocks: int) -> None:
+    """Replace the parts that are slow. int8 spares the first blocks, and all that is outside a block."""
     dtype = torch.bfloat16 if precision != "fp32" and has_bf16(device) else torch.float32
     for name, module in list(model.named_modules()):
         if type(module) is nn.Linear and has_kernels(device):
-            in_int8 = precision == "int8" and bool(LATER_BLOCK.match(name))
+            block = BLOCK.match(name)
+            in_int8 = precision == "int8" and block is not None and int(block[1]) >= spared_blocks
             model.set_submodule(name, fast_linear(module, in_int8, dtype))
         elif type(module) is nn.Linear:
             module.to(dtype)  # once, where autocast would on every call

@@ -16,6 +16,8 @@ TOKENS_ON_A_CORE, TOKENS_ON_A_CARD = 384, 2**15  # in a batch
 
 
 class TextEncoder(Frozen):
+    spared_blocks = 0
+
     def __init__(self, folder: Path, params: TextParams, device: torch.device) -> None:
         super().__init__(AutoModel, folder, device, params.precision)
         self.layer, self.tune_layers = params.layer, params.tune_layers
