@@ -1,6 +1,7 @@
 """The real backbones on real recordings. These download about 2.5 GB of models, once."""
 
 import io
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -72,17 +73,17 @@ def test_acted_emotion_is_learned_and_found_in_time(real, tmp_path, monkeypatch)
     model.save(tmp_path / "model")
 
     rows = read_csv(folder / "clips.csv")
-    actor = next(row["speaker"] for row in rows if row["split"] == "test")
-    calm, upset = (
-        [row for row in rows if row["speaker"] == actor and row["label"] == label] for label in "01"
-    )
+    actors = sorted({row["speaker"] for row in rows if row["split"] == "test"})
     truth, timed, flat = [], [], []
-    for number in range(4):
+    for actor, number in product(actors, range(4)):
+        calm, upset = (
+            [row for row in rows if row["speaker"] == actor and row["label"] == label] for label in "01"
+        )
         parts = [calm[(2 * number + n) % 8] for n in range(4)]
         parts.insert(number + 1, upset[2 * number])
         sounds = [sound_of(folder / row["path"]) for row in parts]
         labels = np.repeat([int(row["label"]) for row in parts], list(map(len, sounds)))
-        joined = write_audio(tmp_path / f"{number}.flac", np.concatenate(sounds))
+        joined = write_audio(tmp_path / f"{actor}-{number}.flac", np.concatenate(sounds))
         (found,) = cfnet.predict(joined, "model", transcript=parts[0]["transcript"]).itertuples()
         truth += [labels[int((each["start"] + each["end"]) / 2 * SAMPLE_RATE)] for each in found.timeline]
         timed += [each["probability"] for each in found.timeline]
