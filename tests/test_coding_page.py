@@ -54,6 +54,17 @@ def test_keys_code_undo_and_mark_stretches_and_the_work_outlasts_a_reload(url, p
     assert page.evaluate("window.ran") is None
 
 
+def test_a_turn_is_played_from_its_start_however_late_its_recording_loads(url, page):
+    page.goto(url)
+    page.evaluate("""() => {
+      player.ondurationchange = followEachFrame; // a frame is drawn just before `loadedmetadata`
+      player.onplaying = () => { window.firstHeard ??= player.currentTime; };
+    }""")
+    page.keyboard.type("ann")
+    press(page, "Tab Enter")
+    assert 4 <= page.wait_for_function("window.firstHeard + 1").json_value() - 1 <= 9
+
+
 def test_a_stretch_is_dragged_on_the_waveform_and_kept_inside_its_turn(url, page):
     sign_in(page, url, "ann")
     press(page, "Space")

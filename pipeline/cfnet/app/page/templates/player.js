@@ -24,7 +24,8 @@ const playback = {
   seek(time) {
     this.time = Math.max(this.recording.start, Math.min(this.recording.end, time));
     this.stopAt = video.paused ? null : this.naturalEnd();
-    if (video.readyState) video.currentTime = this.time - this.recording.offset;
+    // A player that is still loading will start there.
+    if (this.recording.source) video.currentTime = this.time - this.recording.offset;
     showTime();
   },
 
@@ -85,9 +86,6 @@ function followEachFrame() {
   if (!video.paused) playback.frame = requestAnimationFrame(followEachFrame);
 }
 
-video.onloadedmetadata = () => {
-  video.currentTime = playback.time - playback.recording.offset;
-};
 video.onplay = () => {
   write("play", "Pause");
   followEachFrame();
@@ -104,6 +102,7 @@ byId("speed").onchange = ({ target }) => {
 };
 byId("elsewhere").onchange = ({ target }) => {
   video.src = URL.createObjectURL(target.files[0]);
+  playback.seek(playback.time);
   video.hidden = !playback.recording.hasVideo;
   byId("unplayable").hidden = true;
   target.value = "";
