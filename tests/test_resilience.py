@@ -5,9 +5,11 @@ import resource
 import shutil
 import signal
 import time
+from contextlib import ExitStack
 
 import psutil
 import pytest
+from distributed import Client
 
 from cfnet.base.features import read_clips
 
@@ -15,6 +17,12 @@ from .corpora import talking_clip, write_table, written_answers
 from .studies import Study, copy_of_checkout
 
 CLIPS = 16
+THOUSAND_TASKS = """
+import sys
+from cfnet.runtime.cluster import results_from_cluster
+
+list(results_from_cluster(sys.argv[1], "digest", [int] * 1000))
+"""
 CONSTANT_ENCODER = """
 class Constant:
     def __init__(self, folder, params, device): ...
@@ -119,53 +127,56 @@ def clones_run_their_own_code_on(cluster, folder):
         shutil.rmtree(clone.root)
 
 
-def test_a_dask_cluster_with_a_worker_killed_midway_and_then_its_scheduler(study, tmp_path):
-    from distributed import Client
+@pytest.fixture
+def dask(tmp_path):
+    """A function that starts a scheduler or a worker, away from any study. They meet in scheduler.json."""
+    options = ["--scheduler-file", "scheduler.json", "--host", "127.0.0.1"]
+    options += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with ExitStack() as stack:
+        log = stack.enter_context((tmp_path / "log").open("w"))
 
-    elsewhere, file = Study(tmp_path), tmp_path / "scheduler.json"
-    shared = ["--scheduler-file", file, "--host", "127.0.0.1", "--no-dashboard"]
-    log = (tmp_path / "log").open("w")
-    cluster = [
-        elsewhere.start(
-            "dask", "scheduler", *shared, "--port", 0, "--dashboard-address", "127.0.0.1:0", stdout=log
-        )
-    ]
-    try:
-        for _ in range(2):
-            cluster.append(
-                elsewhere.start(
-                    "dask",
-                    "worker",
-                    *shared,
-                    "--nthreads",
-                    1,
-                    "--no-nanny",
-                    "--dashboard-address",
-                    "127.0.0.1:0",
-                    stdout=log,
-                )
-            )
-        with Client(scheduler_file=file) as client:
-            client.wait_for_workers(2, timeout=120)
-            env = {"CFNET_SCHEDULER": client.scheduler.address}
-        process = study.start("python", "-m", "stages.faces", env=env)
-        wait_for(lambda: len(done(study, "faces")) >= 4)
-        cluster[1].kill()
-        output = process.communicate()[0]
-        assert process.returncode == 0, output
-        moved = (study / "corpus/0.mp4").rename(tmp_path / "0.mp4")
-        assert "0.mp4 is gone" in study.stage("embed_visual", env=env, fails=True)
-        moved.rename(study / "corpus/0.mp4")
-        study.stage("embed_visual", env=env)
-        clones_run_their_own_code_on(env, tmp_path)
-        for entry in done(study, "faces"):
-            entry.unlink()
-        process = study.start("python", "-m", "stages.faces", env=env)
-        wait_for(lambda: done(study, "faces"))
-        cluster[0].kill()
-        output = process.communicate(timeout=120)[0]
-        assert (process.returncode, "was lost" in output, "Traceback" in output) == (1, True, False), output
-    finally:
-        for process in cluster:
-            process.kill()
-        log.close()
+        def start(*arguments):
+            process = Study(tmp_path).start("dask", *arguments, *options, stdout=log)
+            stack.callback(process.kill)
+            return process
+
+        yield start
+
+
+def test_a_run_without_dask_says_how_to_install_it(tmp_path):
+    without = f"import sys; sys.modules['distributed'] = None{THOUSAND_TASKS}"
+    assert "Install it" in Study(tmp_path).start("python", "-c", without, "nowhere").communicate()[0]
+
+
+def test_a_run_with_a_thousand_clips_to_go_ends_when_its_scheduler_is_lost(dask, tmp_path):
+    scheduler = dask("scheduler", "--port", 0)
+    with Client(scheduler_file="scheduler.json") as client:
+        process = Study(tmp_path).start("python", "-c", THOUSAND_TASKS, client.scheduler.address)
+        wait_for(lambda: client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)) == 1000)
+    scheduler.kill()
+    assert "was lost" in process.communicate(timeout=120)[0]
+
+
+def test_a_dask_cluster_with_a_worker_killed_midway_and_then_its_scheduler(study, dask, tmp_path):
+    scheduler = dask("scheduler", "--port", 0)
+    workers = [dask("worker", "--nthreads", 1, "--no-nanny") for _ in range(2)]
+    with Client(scheduler_file="scheduler.json") as client:
+        client.wait_for_workers(2, timeout=120)
+        env = {"CFNET_SCHEDULER": client.scheduler.address}
+    process = study.start("python", "-m", "stages.faces", env=env)
+    wait_for(lambda: len(done(study, "faces")) >= 4)
+    workers[0].kill()
+    output = process.communicate()[0]
+    assert process.returncode == 0, output
+    moved = (study / "corpus/0.mp4").rename(tmp_path / "0.mp4")
+    assert "0.mp4 is gone" in study.stage("embed_visual", env=env, fails=True)
+    moved.rename(study / "corpus/0.mp4")
+    study.stage("embed_visual", env=env)
+    clones_run_their_own_code_on(env, tmp_path)
+    for entry in done(study, "faces"):
+        entry.unlink()
+    process = study.start("python", "-m", "stages.faces", env=env)
+    wait_for(lambda: done(study, "faces"))
+    scheduler.kill()
+    output = process.communicate(timeout=120)[0]
+    assert (process.returncode, "was lost" in output, "Traceback" in output) == (1, True, False), output

@@ -3,49 +3,56 @@
 import logging
 import pickle
 import sys
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+lazy import distributed
+
 from ..base.errors import UserError, say
 from ..base.paths import LIBRARY
 from ..base.version import PACKAGE
-from .workers import Submit
 
 CONNECT_SECONDS = 10
 LEAST_MEMORY_LIMIT = 4e9  # Dask pauses a worker at 80% of its limit, and Whisper takes 2.5 GB
 
 
+def results_from_cluster[T](address: str, digest: str, tasks: Iterable[Callable[[], T]]) -> Iterator[T]:
+    """Yield each task's result as it ends. `digest` names the code that the tasks need.
+
+    Results are fetched by this thread alone: another would wait for ever once the client had closed.
+    """
+    with _connected(address) as client:
+        futures = [client.submit(_with_this_library(task, digest), pure=False) for task in tasks]
+        for future in distributed.as_completed(futures, loop=client.loop):
+            yield future.result()
+
+
 @contextmanager
-def cluster_workers(address: str, digest: str) -> Iterator[Submit]:
-    """Yield a function that submits a task. `digest` names the code that the tasks need."""
+def _connected(address: str) -> Iterator[Any]:
+    """Yield a client, and turn what goes wrong with the cluster into a message."""
     try:
-        from distributed import Client, KilledWorker
-        from distributed.client import ClosedClientError
-        from distributed.comm import CommClosedError
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except ImportError:
         raise UserError("CFNET_SCHEDULER needs Dask. Install it: pip install 'dask[distributed]'") from None
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except OSError, ValueError:
         raise UserError(
             f"CFNET_SCHEDULER: no Dask scheduler answers at {address}. Start it, or unset this."
         ) from None
     with client:
-        if not client.nthreads():
-            say(f"Waiting for workers to join {address}")
-        limits = [worker["memory_limit"] for worker in client.scheduler_info(-1)["workers"].values()]
-        if any(limit and limit < LEAST_MEMORY_LIMIT for limit in limits):
-            say("Dask may pause or kill workers whose limit is under 4 GB. Start them with --memory-limit 0.")
         try:
-            yield lambda task: _as_standard(client.submit(_with_this_library(task, digest), pure=False))
-        except KilledWorker:
+            _remark_on_workers(client, address)
+            yield client
+        except distributed.KilledWorker:
             raise UserError(
                 "Several workers died on one clip. Give them more memory, and run again."
             ) from None
-        except CancelledError, CommClosedError, ClosedClientError:
+        except Exception as error:
+            is_cut_off = isinstance(error, CancelledError | distributed.comm.CommClosedError)
+            if client.status == "running" and not is_cut_off:
+                raise
             logging.getLogger("distributed.client").disabled = True  # or its closing prints a traceback
             raise UserError(
                 f"CFNET_SCHEDULER: the Dask scheduler at {address} was lost. Start it, and run again: "
@@ -53,18 +60,12 @@ def cluster_workers(address: str, digest: str) -> Iterator[Submit]:
             ) from None
 
 
-def _as_standard(submitted: Any) -> Future[Any]:
-    """Wrap a Dask future. Dask's own executor never ends one whose result is lost with the scheduler."""
-    future: Future[Any] = Future()
-
-    def settle(done: Any) -> None:
-        try:
-            future.set_result(done.result())
-        except BaseException as error:
-            future.set_exception(error)
-
-    submitted.add_done_callback(settle)
-    return future
+def _remark_on_workers(client: Any, address: str) -> None:
+    if not client.nthreads():
+        say(f"Waiting for workers to join {address}")
+    limits = [worker["memory_limit"] for worker in client.scheduler_info(-1)["workers"].values()]
+    if any(limit and limit < LEAST_MEMORY_LIMIT for limit in limits):
+        say("Dask may pause or kill workers whose limit is under 4 GB. Start them with --memory-limit 0.")
 
 
 def is_cluster_worker() -> bool:

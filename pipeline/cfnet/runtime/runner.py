@@ -1,9 +1,9 @@
 """The one runner that all extraction goes through. It fills what the cache lacks, here or on Dask."""
 
 import socket
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -18,13 +18,13 @@ from ..base.staleness import made_from, require_current
 from ..base.tables import Tables
 from ..base.version import source_digest
 from .cache import is_whole
-from .cluster import cluster_workers
+from .cluster import results_from_cluster
 from .digests import checked_stamps
 from .extractor import SHARD_SECONDS, AnyExtractor, AnyMaker, Job, Shard, read_findings
 from .filling import Filled, fill
 from .progress import progress, progress_bar
 from .shards import discard, join, shards_of
-from .workers import WORTH_WORKERS_SECONDS, Submit, local_workers, share_cores, thread_count
+from .workers import WORTH_WORKERS_SECONDS, local_workers, share_cores, thread_count
 
 MOST_SHARDS_IN_A_TASK = 256
 
@@ -128,21 +128,19 @@ def _filled(maker: AnyMaker, shards: list[Shard[Any]]) -> Generator[Filled]:
     workers, _ = share_cores(len(shards), accelerated=False)
     work_seconds = sum(shard.seconds for shard in shards) / maker.times_real_time
     if address := scheduler():
-        yield from _filled_by(cluster_workers(address, extraction_digest()), maker, shards)
+        for filled in results_from_cluster(address, extraction_digest(), _tasks(maker, shards)):
+            yield from filled
     elif not maker.has_backbone and workers > 1 and work_seconds > WORTH_WORKERS_SECONDS:
-        yield from _filled_by(local_workers(workers, threads=1), maker, shards)
+        with local_workers(workers, threads=1) as submit:
+            for future in as_completed([submit(task) for task in _tasks(maker, shards)]):
+                yield from future.result()
     else:
         yield from fill(maker, shards, thread_count())
 
 
-def _filled_by(
-    workers: AbstractContextManager[Submit], maker: AnyMaker, shards: list[Shard[Any]]
-) -> Iterator[Filled]:
-    work = partial(_work, maker, cache_folder(), extraction_digest())
-    tasks = _bundled(shards) if maker.has_backbone else ([shard] for shard in shards)
-    with workers as submit:
-        for future in as_completed([submit(partial(work, task)) for task in tasks]):
-            yield from future.result()
+def _tasks(maker: AnyMaker, shards: list[Shard[Any]]) -> list[Callable[[], list[Filled]]]:
+    bundles = _bundled(shards) if maker.has_backbone else [[shard] for shard in shards]
+    return [partial(_work, maker, cache_folder(), extraction_digest(), bundle) for bundle in bundles]
 
 
 def _bundled(shards: list[Shard[Any]]) -> list[list[Shard[Any]]]:
