@@ -3,6 +3,7 @@
 Importing those is most of what a stage of the tests does, and the tests run hundreds.
 """
 
+import atexit
 import gc
 import importlib
 import json
@@ -10,6 +11,7 @@ import os
 import runpy
 import socket
 import sys
+import threading
 
 LIBRARIES = (
     "av cv2 langcodes matplotlib.figure numba pandas pyarrow.parquet pydantic scipy.optimize scipy.signal "
@@ -77,8 +79,22 @@ def run(arguments, folder, environment):
         runpy.run_path(arguments[0], run_name="__main__")
 
 
+def end(code):
+    """Exit as Python does, but without taking the libraries apart, which is slower than most stages."""
+    if isinstance(code, str):
+        print(code, file=sys.stderr)
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(1 if isinstance(code, str) else code or 0)
+
+
 if __name__ == "__main__":
     if sys.argv[1] == "ask":
         ask(*sys.argv[2:])
-    else:
+    try:
         run(**serve(sys.argv[2]))
+    except SystemExit as stop:
+        end(stop.code)
+    end(0)
