@@ -21,7 +21,7 @@ from cfnet.runtime.runner import extract
 
 from .corpora import params_with
 from .interviews import manifest_of, talking_heads, write_interviews, write_vtt
-from .recordings import noise, sound_of, write_audio, write_tracks
+from .recordings import noise, sound_of, write_audio, write_tracks, write_video
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +64,16 @@ def test_a_typed_transcript_is_aligned_and_keeps_its_words(call):
     assert share >= 0.9
     assert manifest.clips[-1].transcript == " ".join(cue.text for cue in said[-3:-1])
     assert manifest.clips[-1].context.endswith("I'm in New Jersey now though.")
+
+
+def test_a_silent_videos_transcript_is_aligned_to_the_sound_beside_it(call):
+    said = read_cues(call.with_suffix(".stm"))
+    Path("call.txt").write_text("\n".join(f"{cue.speaker}: {cue.text}" for cue in said))
+    silent = write_video(Path("silent.mp4"), np.zeros((30, 32, 32, 3), np.uint8), fps=1)
+    with pytest.raises(UserError, match="Name the file with its sound in `audio`"):
+        found_in(path=silent, turns="call.txt", participant="Sheila")
+    found, _ = found_in(path=silent, audio=call, turns="call.txt", participant="Sheila")
+    assert right_share(found.cues, call, ("Diane", "Sheila")) >= 0.9
 
 
 @pytest.mark.parametrize("shift", [-5, 3600])

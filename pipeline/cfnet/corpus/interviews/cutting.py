@@ -23,9 +23,14 @@ def needs_finding(row: Clip, recording: Recording) -> bool:
     cues = row.interview.cues
     if not any(cue.speaker for cue in cues):
         return bool(row.path)
-    if not (recording.has_audio and any(cue.text for cue in cues)):
+    if not (has_sound(row, recording) and any(cue.text for cue in cues)):
         return False
     return any(cue.end is None for cue in cues) or overruns(cues, recording)
+
+
+def has_sound(row: Clip, recording: Recording) -> bool:
+    """A silent video's may be in the file that `audio` names."""
+    return recording.has_audio or bool(row.path and row.audio.path)
 
 
 def overruns(cues: list[Cue], recording: Recording) -> bool:
@@ -96,7 +101,8 @@ def _timed(row: Clip, interview: Interview, recording: Recording) -> list[Cue]:
     if any(cue.start is None for cue in cues):
         if row.path:
             raise UserError(
-                f"its transcript has no times, and {row.path} no sound to find them in. Empty path"
+                f"its transcript has no times, and {row.path} no sound to find them in. "
+                "Name the file with its sound in `audio`, or empty `path`"
             )
         return cues
     return with_ends(cues, recording.duration or None) if any(cue.end is None for cue in cues) else cues

@@ -12,7 +12,7 @@ from ...base.spans import joined, without
 from ...base.tables import EVERY_TRACK
 from ...base.words import Chunk, has_letters, join_words, phrases, split_words
 from ...corpus.clip import Clip, Found, Voice
-from ...corpus.interviews.cutting import misfit, needs_finding, overruns
+from ...corpus.interviews.cutting import has_sound, misfit, needs_finding, overruns
 from ...corpus.manifest import probe_all
 from ...formats.transcripts.cues import Cue
 from ...media.probe import probe
@@ -33,7 +33,7 @@ def find_turns(
     needy = [row for row in rows if needs_finding(row, probed[row.file])]
     timed = [row for row in rows if probed[row.file].has_audio and not needs_finding(row, probed[row.file])]
     suspects = _mistimed(timed, params, whisper) if check and params.transcribe.time_supplied else []
-    worded = [row for row in (*needy, *suspects) if _words_of(row) and probed[row.file].has_audio]
+    worded = [row for row in (*needy, *suspects) if _words_of(row) and has_sound(row, probed[row.file])]
     heard = listen([_whole(row, _words_of(row)) for row in worded], params, whisper)
     aligned = {row.clip_id: each for row, each in zip(worded, heard, strict=True) if each.fits}
     problems = []
@@ -74,7 +74,8 @@ def _words_of(row: Clip) -> str:
 def _whole(row: Clip, words: str) -> Clip:
     """Give all of a row's recording, with everybody's sound."""
     assert row.file
-    audio = Voice(track=EVERY_TRACK if len(probe(row.file).channels) > 1 else None)
+    tracks = len(probe(row.file).channels)
+    audio = Voice(track=EVERY_TRACK if tracks > 1 else None) if tracks else row.audio
     return replace(row, start=None, end=None, region=None, audio=audio, interview=None, transcript=words)
 
 
