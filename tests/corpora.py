@@ -113,7 +113,8 @@ def constructed(folder, clips, params=None):
         backbone = None if name in ("faces", "markers") else Backbone(name, "none", "main")
         return Provenance(version=1, settings=getattr(params, name, None), backbone=backbone).model_dump()
 
-    markers = (clip | Hedges({}).markers(clip["words"], "en") for clip in clips)
+    hedges = Hedges({})
+    markers = (clip | hedges.markers(clip["words"], "en") for clip in clips)
     write_rows(tables.markers, MARKERS_TABLE, markers, **notes("markers"))
     write_rows(tables.faces, FACES, [], **notes("faces"))
     transcripts = (vars(Transcript(clip["clip_id"], clip["words"], "supplied", "en")) for clip in clips)

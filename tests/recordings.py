@@ -53,8 +53,8 @@ def write_audio(path, sound, codec="flac"):
 
 
 def write_tracks(path, *tracks):
-    """Each track is a sound, or a pair of them."""
-    with av.open(str(path), "w") as container:
+    """Each track is a sound, or a pair of them. The same tracks give the same bytes, and so are cached."""
+    with av.open(str(path), "w", container_options={"fflags": "bitexact"}) as container:
         frames = list(map(_sound_frame, tracks))
         streams = [container.add_stream("flac", SAMPLE_RATE, layout=frame.layout) for frame in frames]
         for stream, frame in zip(streams, frames, strict=True):

@@ -108,11 +108,11 @@ class Study:
         return self.wait_for_queue()
 
     def wait_for_queue(self):
-        for _ in range(200):
+        for _ in range(80):
             status = self.run("dvc", "queue", "status")
             if "Queued" not in status and "Running" not in status:
                 return status
-            time.sleep(2)
+            time.sleep(5)  # asking takes a second of a core
         raise TimeoutError(status)
 
     def experiments(self, *options):

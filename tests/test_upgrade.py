@@ -175,14 +175,7 @@ def old(tmp_path_factory, tiny):
     (study / "notes.py").write_text("# mine")
     (study / ".gitignore").write_text((study / ".gitignore").read_text() + "!/notes.py\n")
     study.commit()
-    study.run(
-        "dvc",
-        "exp",
-        "run",
-        "-n",
-        "pilot",
-        env={"PYTHONPATH": str(FIXTURES / "release_0.1.0/older_libraries")},
-    )
+    Study(study.root, FIXTURES / "release_0.1.0/older_libraries").run("dvc", "exp", "run", "-n", "pilot")
     study.commit()
     study.probabilities = [row["probability"] for row in read_rows(study / "reports/predictions.parquet")]
     study.old_entries = study.entries()

@@ -9,6 +9,7 @@ import importlib
 import json
 import os
 import runpy
+import site
 import socket
 import sys
 import threading
@@ -70,6 +71,7 @@ def run(arguments, folder, environment):
     os.environ.clear()
     os.environ.update(environment)
     sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
+    site.execsitecustomize()
     if arguments[0] == "-m":
         sys.path.insert(0, folder)
         sys.argv = arguments[1:]
