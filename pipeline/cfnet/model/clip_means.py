@@ -14,7 +14,7 @@ from ..base.tables import (
     Row,
     Tables,
     read_notes,
-    read_rows,
+    read_table,
     rows_by_clip,
     write_rows,
 )
@@ -39,8 +39,11 @@ def sum_speakers(tables: Tables, params: NormaliseParams) -> None:
 
 def read_clip_means(tables: Tables) -> dict[tuple[str, str], np.ndarray]:
     """Give the means by clip id and stream. Before format 4, the table had only each speaker's sum."""
-    rows = read_rows(tables.speakers) if read_notes(tables.speakers)["format"] >= 4 else _rows(tables)
-    return {(row["clip_id"], row["modality"]): np.array(row["sum"]) for row in rows}
+    if read_notes(tables.speakers)["format"] < 4:
+        return {(row["clip_id"], row["modality"]): row["sum"] for row in _rows(tables)}
+    table = read_table(tables.speakers)  # as Python's floats, the means would take four times the memory
+    keys = zip(table["clip_id"].to_pylist(), table["modality"].to_pylist(), strict=True)
+    return dict(zip(keys, table["sum"].to_numpy(), strict=True))
 
 
 def _rows(tables: Tables) -> list[Row]:
