@@ -2,17 +2,22 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 export PATH := $(BIN):$(PATH)
 
-.PHONY: repro test benchmark
+.PHONY: repro test lint pytest benchmark
 
 repro: .venv/installed
 	@[ -e .git ] || git init -q
 	"$(BIN)/dvc" repro
 
-test: .venv/installed-dev
+test: lint pytest
+
+lint: .venv/installed-dev
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
-	"$(BIN)/pytest" -n 2 --dist loadfile --no-loadscope-reorder --max-worker-restart 0
+
+# Three processes keep two cores busy, since tests often wait for a queue, a cluster or a player.
+pytest: .venv/installed-dev
+	"$(BIN)/pytest" -n 3 --dist loadfile --no-loadscope-reorder --max-worker-restart 0
 
 benchmark: .venv/installed
 	"$(BIN)/python" -m benchmarks $(ARGS)
