@@ -15,9 +15,8 @@ lint: .venv/installed-dev
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 
-# Three processes keep two cores busy, since tests often wait for a queue, a cluster or a player.
 pytest: .venv/installed-dev
-	"$(BIN)/pytest" -n 3 --dist loadfile --no-loadscope-reorder --max-worker-restart 0
+	"$(BIN)/pytest" -n 2 --dist loadfile --no-loadscope-reorder --max-worker-restart 0
 
 benchmark: .venv/installed
 	"$(BIN)/python" -m benchmarks $(ARGS)

@@ -14,9 +14,9 @@ from .studies import copy_of_checkout, install
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
-torch.set_num_threads(1)  # the test processes share the cores
+torch.set_num_threads(1)  # two test processes share the cores
 os.environ.update(OMP_NUM_THREADS="1", DVC_NO_ANALYTICS="1", CFNET_DEVICE="cpu", CFNET_WORKERS="1")
-os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # or training would spin a thread on another process's core
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # or training would spin a thread on the other process's core
 for name in ("CFNET_CACHE", "CFNET_SCHEDULER", "DVC_ROOT"):
     os.environ.pop(name, None)
 
